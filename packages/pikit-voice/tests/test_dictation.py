@@ -188,7 +188,7 @@ async def test_azure(sandbox, service, monkeypatch, provider, reply, path, heard
         ("locales" in provider and ["en-US", "de-DE"]) or None
     )
     for service.status, service.reply, said in (
-        (401, {"error": "bad the-key"}, "401. Check the key"),
+        (401, {"error": "bad the-key"}, "401.*Check the key"),
         (307, {}, "307"),
         (200, {"RecognitionStatus": "Error"}, "no transcript"),
     ):

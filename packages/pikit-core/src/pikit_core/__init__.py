@@ -32,10 +32,12 @@ from ._settings import Settings, is_trusted, settings_file
 from ._text import clip, one_line, plural, printable, short_count, uncoloured
 from ._tool_paths import PATCH_HEADER, tool_path
 from ._tools import Tool, ToolOutput
+from ._waits import seconds_until
 from ._wire import THINKING_LEVELS, AnyCase, Completion, Message, Model, ModelRef, Response, ThinkingLevel, Usage, Wire
 
 if TYPE_CHECKING:
     from ._agent import Agent, AgentSpec, AgentState
+    from ._api_keys import ApiKey
     from ._approvals import approve_project_file
     from ._catalogue import find_model, mainstream_models, scoped_models
     from ._children import Stagger
@@ -50,6 +52,7 @@ _LAZY = {
     "Agent": "_agent",
     "AgentSpec": "_agent",
     "AgentState": "_agent",
+    "ApiKey": "_api_keys",
     "Stagger": "_children",
     "approve_project_file": "_approvals",
     "find_model": "_catalogue",
@@ -73,6 +76,7 @@ __all__ = [
     "AgentState",
     "Answer",
     "AnyCase",
+    "ApiKey",
     "Checkout",
     "Checkouts",
     "Completion",
@@ -130,6 +134,7 @@ __all__ = [
     "run_program",
     "run_script",
     "scoped_models",
+    "seconds_until",
     "settings_file",
     "short_count",
     "spawn_agent",

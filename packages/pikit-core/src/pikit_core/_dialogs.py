@@ -18,12 +18,19 @@ async def ask_in_pi(link: "Link", question: Question) -> Answer:
     title = printable(question.title if own else f"{question.asker}: {question.title}")
     async with link.modal:
         if question.kind in _SCREENS and link.info.mode == "tui":
-            value = await _on_screen(link, question, title)
+            value = await _on_screen(link, question, title, _SCREENS[question.kind])
         elif question.kind == "checkbox":
             value = await _tick_one_by_one(link, question, title)
         else:
             value = await _dialog(link, question, title, {one_line(each, 1000): each for each in question.options})
     return Answer("dismissed") if value is None else Answer("answered", value)
+
+
+async def ask_masked(link: "Link", question: Question) -> str | None:
+    """Only ever in the terminal: no surface and no RPC client sees the question or its answer."""
+    async with link.modal:
+        typed: str | None = await _on_screen(link, question, printable(question.title), "Masked")
+    return typed
 
 
 async def _dialog(link: "Link", question: Question, title: str, options: dict[str, Any]) -> Any:
@@ -42,7 +49,7 @@ async def _tick_one_by_one(link: "Link", question: Question, title: str) -> list
         ticked ^= {chosen}
 
 
-async def _on_screen(link: "Link", question: Question, title: str) -> Any:
+async def _on_screen(link: "Link", question: Question, title: str, screen: str) -> Any:
     from ._screens import show_screen
 
     def rows_of(*texts: str) -> int:
@@ -50,5 +57,5 @@ async def _on_screen(link: "Link", question: Question, title: str) -> Any:
 
     heading = rows_of(title, question.detail)
     rows = _FRAME_ROWS + heading + max(heading, rows_of(*question.options) or _WRITING_ROWS)
-    app = f"pikit_core._question_screens:{_SCREENS[question.kind]}"
+    app = f"pikit_core._question_screens:{screen}"
     return await show_screen(link, app, (question, title), rows, asks=question.kind)

@@ -24,10 +24,10 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def edit_json(path: Path) -> Iterator[dict[str, Any]]:
+def edit_json(path: Path, *, mode: int = 0o666) -> Iterator[dict[str, Any]]:
     """Lock, read, let the caller change the object, and write it back if it changed.
 
-    Keep the block short: Pi gives up on a lock after 200 ms.
+    Keep the block short: Pi gives up on a lock after 200 ms. `mode` is for a new file.
     """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def edit_json(path: Path) -> Iterator[dict[str, Any]]:
             if (after := _dump(values)) != before:
                 if path.exists() and not os.access(path, os.W_OK):
                     raise SettingsError(f"{path} is read-only. Make it writable, or edit it yourself.")
-                replace_file(path, after + b"\n" * (not content or content.endswith(b"\n")))
+                replace_file(path, after + b"\n" * (not content or content.endswith(b"\n")), mode=mode)
     except OSError as error:
         raise SettingsError(f"{path} could not be changed: {error.strerror}.") from error
 

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.widgets import OptionList, Static, TextArea
+from textual.widgets import Input, OptionList, Static, TextArea
 
 from ._questions import Question, box
 from ._text import printable
@@ -17,7 +17,9 @@ class _Asking(App[object]):
     CSS = """
         Vertical { border: round ansi_blue; padding: 0 1; }
         Static { max-height: 50%; margin-bottom: 1; }
-        OptionList, OptionList:focus, TextArea, TextArea:focus { border: none; height: 1fr; padding: 0; }
+        Input, Input:focus, OptionList, OptionList:focus, TextArea, TextArea:focus {
+            border: none; height: 1fr; padding: 0;
+        }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,ctrl+c", "quit", priority=True),
@@ -29,7 +31,7 @@ class _Asking(App[object]):
         self._question = question
         self._heading = Text.assemble((title, "bold"), f"\n{printable(question.detail)}".rstrip())
 
-    def _frame(self, field: OptionList | TextArea, keys: str) -> Vertical:
+    def _frame(self, field: Input | OptionList | TextArea, keys: str) -> Vertical:
         frame = Vertical(Static(self._heading), field)
         frame.border_subtitle = f"{keys} · Enter answers · Esc"
         return frame
@@ -69,3 +71,13 @@ class Writing(_Asking):
 
     def action_answer(self) -> None:
         self.exit(self.query_one(TextArea).text)
+
+
+class Masked(_Asking):
+    def compose(self) -> ComposeResult:
+        field = Input(password=True)
+        field.cursor_blink = False
+        yield self._frame(field, "Type or paste")
+
+    def action_answer(self) -> None:
+        self.exit(self.query_one(Input).value)

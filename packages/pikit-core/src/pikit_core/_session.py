@@ -163,6 +163,15 @@ class Session(Generic[S]):
         """Ask in the terminal and on every attached surface. The first answer counts."""
         return await self._link.ask(question)
 
+    async def input_secret(self, title: str, detail: str = "") -> Answer:
+        """Masked text, which only the terminal asks for and nothing records."""
+        if not self.root.at_terminal:
+            return Answer("nobody")
+        from ._dialogs import ask_masked
+
+        typed = await ask_masked(self._link.root, Question("input", title, self.feature.name, detail))
+        return Answer("answered", typed) if typed else Answer("dismissed")
+
     def ask_only_surfaces(self) -> None:
         """From now on, no question becomes one of Pi's dialogs: for an RPC client that is itself a surface."""
         self._link.info.has_ui = False

@@ -1,19 +1,14 @@
 """When a provider says that it will take requests again."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
 
-_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|milli|s|m|h|d)")
+from pikit_core import seconds_until
+
 _IN_TEXT = re.compile(
     r'(?:try again|retry|resets?) (?:in|after) ~?((?:[\d.]{1,12} ?[a-z]{1,12} ?){1,4})|"resets_at": ?(\d+)'
 )
 _DATE_IN_TEXT = re.compile(r"(\d{4}-\d\d-\d\d)(?: at | |T)(\d\d:\d\d(?::\d\d)?)(?: UTC|Z)")
-# A larger number of seconds is an instant, not a duration.
-_EPOCH = 1e9
 
 # The header that says a limit is used up, what it then holds, and the header that says until when.
 _LIMITS = (
@@ -38,7 +33,7 @@ def seconds_until_reset(headers: Mapping[str, str], message: str, now: float) ->
         [headers.get(name, "") for name in _TOKEN_RESETS if "token" in message.lower()],
     )
     for values in sources:
-        if waits := [wait for value in values if (wait := _seconds(value.strip(), now)) is not None and wait >= 0]:
+        if waits := [wait for value in values if (wait := seconds_until(value, now)) is not None]:
             return max(waits)
     return None
 
@@ -48,20 +43,3 @@ def _exhausted_resets(headers: Mapping[str, str]) -> Iterator[str]:
         for gauge, exhausted, reset in _LIMITS:
             if (found := gauge.fullmatch(name)) and re.fullmatch(exhausted, value.strip()):
                 yield headers.get(found.expand(reset), "")
-
-
-def _seconds(value: str, now: float) -> float | None:
-    """From seconds, an epoch, a duration such as `6m0s`, an RFC 3339 instant or an HTTP date."""
-    with suppress(ValueError):
-        number = float(value)
-        seconds = number / 1000 if number > _EPOCH * 1000 else number
-        return (seconds - now if seconds > _EPOCH else seconds) if math.isfinite(number) else None
-    if _DURATION.match(value):
-        return sum(float(count) * _UNITS.get(unit, 0.001) for count, unit in _DURATION.findall(value[:100]))
-    from email.utils import parsedate_to_datetime
-
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
-        with suppress(ValueError, OverflowError):
-            instant = parse(value)
-            return instant.replace(tzinfo=instant.tzinfo or UTC).timestamp() - now
-    return None

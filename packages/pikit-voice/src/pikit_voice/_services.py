@@ -1,7 +1,5 @@
 """The three kinds of transcription service."""
 
-import asyncio
-import ipaddress
 import json
 import os
 from contextlib import suppress
@@ -10,7 +8,8 @@ from urllib.parse import quote
 
 import httpx
 
-from pikit_core import PikitError, SettingsError, one_line
+from pikit_core import PikitError, SettingsError
+from pikit_core.http import Client, is_loopback
 
 from ._config import Capture, Config
 
@@ -37,7 +36,7 @@ class Service:
         if kind == "azure-openai" and not config.provider.deployment:
             raise SettingsError(f"{config.source}: provider.deployment is missing. Add the deployment's name.")
         # A server on this machine often needs none.
-        if not self._key and not _is_loopback(self._base.host):
+        if not self._key and not is_loopback(self._base.host):
             raise SettingsError(f"{self._key_variable} is not set. Export it before you start Pi.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise SettingsError(f"{self._key_variable} has characters that no key has. Set it again.")
@@ -59,21 +58,18 @@ class Service:
     async def transcribe(self, wav: bytes) -> str:
         path, options = self._azure_speech(wav) if self._kind == "azure" else self._whisper(wav)
         url = self._base.copy_with(path=self._base.path.rstrip("/") + path)
-        try:
-            client = await asyncio.to_thread(httpx.AsyncClient, timeout=_SECONDS, trust_env=not _is_loopback(url.host))
-            async with client:
-                response = await client.post(url, **options)
-        except httpx.HTTPError as error:
-            raise PikitError(f"{url.host} could not be reached ({type(error).__name__}).") from error
-        if not response.is_success:
-            said = one_line(response.text.replace(self._key, "…") if self._key else response.text, 300)
-            raise PikitError(
-                f"{url.host} answered {response.status_code}. {_HINTS.get(response.status_code, '')} {said}"
-            )
+        name, value = self._header()
+        client = Client(url.host, str(self._base), {name: value} if self._key else {}, _HINTS, timeout=_SECONDS)
+        async with client:
+            response = await client.request("POST", str(url), writes=False, **options)
         try:
             return " ".join(_text_of(response.json()).split())
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise PikitError(f"{url.host} gave no transcript: {one_line(response.text)}") from error
+            raise PikitError(f"{url.host} gave no transcript: {client.quote(response.text)}") from error
+
+    def _header(self) -> tuple[str, str]:
+        name = {"azure": "ocp-apim-subscription-key", "azure-openai": "api-key"}.get(self._kind)
+        return (name, self._key) if name else ("authorization", f"Bearer {self._key}")
 
     def _whisper(self, wav: bytes) -> tuple[str, dict[str, Any]]:
         provider, language = self._provider, self._config.settings.language.partition("-")[0].lower()
@@ -82,14 +78,12 @@ class Service:
         )
         options: dict[str, Any] = {"files": {"file": ("speech.wav", wav, "audio/wav")}, "data": form}
         if self._kind != "azure-openai":
-            return "/audio/transcriptions", options | {
-                "headers": {"authorization": f"Bearer {self._key}"} if self._key else {}
-            }
-        options |= {"headers": {"api-key": self._key}, "params": {"api-version": provider.api_version or "2024-10-21"}}
+            return "/audio/transcriptions", options
+        options |= {"params": {"api-version": provider.api_version or "2024-10-21"}}
         return f"/openai/deployments/{quote(provider.deployment, safe='')}/audio/transcriptions", options
 
     def _azure_speech(self, wav: bytes) -> tuple[str, dict[str, Any]]:
-        provider, headers = self._provider, {"ocp-apim-subscription-key": self._key, "accept": "application/json"}
+        provider, headers = self._provider, {"accept": "application/json"}
         if provider.locales:
             return "/speechtotext/transcriptions:transcribe", {
                 "headers": headers,
@@ -112,7 +106,7 @@ class Service:
             raise SettingsError(f"{source}: provider.endpoint is missing. Add it, or export {variable}.")
         with suppress(httpx.InvalidURL):
             url = httpx.URL(text.strip())
-            if url.host and (url.scheme == "https" or (url.scheme == "http" and _is_loopback(url.host))):
+            if url.host and (url.scheme == "https" or (url.scheme == "http" and is_loopback(url.host))):
                 return url
         raise SettingsError(f"{source}: provider.{name} must be an https address. Plain http is only for this machine.")
 
@@ -128,9 +122,3 @@ def _text_of(reply: dict[str, Any]) -> str:
         else reply["DisplayText" if "DisplayText" in reply else "text"]
     )
     return text
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"

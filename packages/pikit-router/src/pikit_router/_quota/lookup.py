@@ -11,7 +11,6 @@ from urllib.parse import urljoin
 from pikit_core import Model, PikitError, Segment, is_offline, one_line, run_program
 
 from .._health import store_of
-from .._resets import seconds_until_reset
 from .._router import Router
 from .._settings import RouterSession
 from .providers import MALFORMED, PROVIDERS, NoQuotaError, Reply
@@ -21,7 +20,6 @@ IN_BACKGROUND_SECONDS, ON_REQUEST_SECONDS = 300, 20
 """How old an answer must be before it is asked for again."""
 
 _SECONDS = 8
-_MAX_BYTES = 2**20
 _THROTTLED_SECONDS, _MAX_THROTTLED_SECONDS = 300, 86400
 _STATUSES = {401: "the login was refused", 403: "this login may not read it", 404: "this login has no plan"}
 
@@ -99,31 +97,24 @@ async def _ask(session: RouterSession, name: str, models: list[Model]) -> bytes:
         headers = {"Authorization": f"Bearer {token}", **provider.headers(token)}
     except MALFORMED as error:
         raise NoQuotaError("its credential is not a subscription's") from error
-    proxy = (await session.call("pi.getSettings")).get("httpProxy")
-    # Both take long enough to hold up a turn, if done on the loop.
-    await asyncio.to_thread(importlib.import_module, "httpx")
-    return await _get(urls.pop(), headers, proxy)
+    # Importing httpx takes long enough to hold up a turn, if done on the loop.
+    await asyncio.to_thread(importlib.import_module, "pikit_core.http")
+    return await _get(urls.pop(), headers)
 
 
-async def _get(url: str, headers: dict[str, str], proxy: str | None) -> bytes:
-    import httpx
+async def _get(url: str, credentials: dict[str, str]) -> bytes:
+    from pikit_core.http import Client, HttpError, ThrottledError
 
-    body = b""
+    client = Client("its host", url, credentials, timeout=_SECONDS, max_bytes=2**20, max_redirects=0, patience=0)
     try:
-        client = await asyncio.to_thread(httpx.AsyncClient, timeout=_SECONDS, proxy=proxy or None)
-        async with client, client.stream("GET", url, headers=headers) as response:
-            if (status := response.status_code) == 429:
-                stated = seconds_until_reset(response.headers, "", time.time())
-                raise _ThrottledError(min(stated or _THROTTLED_SECONDS, _MAX_THROTTLED_SECONDS))
-            if status != 200:
-                raise PikitError(f"{_STATUSES.get(status, 'it failed')} (HTTP {status})")
-            async for piece in response.aiter_bytes():
-                if len(body := body + piece) > _MAX_BYTES:
-                    raise PikitError("its answer is over 1 MiB")
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, ImportError, OSError) as error:
-        # Not the error's text, which can quote a header.
-        raise PikitError(f"it could not be reached ({type(error).__name__})") from error
-    return body
+        async with client:
+            return (await client.request("GET", url)).content
+    except ThrottledError as error:
+        raise _ThrottledError(min(error.seconds or _THROTTLED_SECONDS, _MAX_THROTTLED_SECONDS)) from error
+    except HttpError as error:
+        if error.status:
+            raise PikitError(f"{_STATUSES.get(error.status, 'it failed')} (HTTP {error.status})") from error
+        raise
 
 
 def show_quota(session: RouterSession) -> None:

@@ -39,24 +39,23 @@ class Push:
                 task.add_done_callback(self._sending.discard)
 
     async def _deliver(self, endpoint: str, keys: dict[str, str], message: dict[str, str]) -> None:
-        import httpx
         from webpush import WebPush
         from webpush.types import WebPushSubscription
+
+        from pikit_core.http import Client, HttpError
 
         private, public, _ = self._keys()
         try:
             sender = WebPush(private.encode(), public.encode(), _SENDER, _LIFETIME_SECONDS)
             sealed = sender.get(message, WebPushSubscription.model_validate({"endpoint": endpoint, "keys": keys}))
             headers = {name: str(value) for name, value in sealed.headers.items()} | {"urgency": "high"}
-            async with httpx.AsyncClient(timeout=20) as client:
-                response = await client.post(endpoint, content=sealed.encrypted, headers=headers)
-        except (httpx.HTTPError, ValueError) as error:
-            return _log.warning("A notification was not sent: %r", error)
-        if response.status_code in (404, 410):
-            self._store.unsubscribe(endpoint)
-        elif response.is_error:
-            _log.warning("A push service answered %s: %s", response.status_code, one_line(response.text))
-        return None
+            async with Client("The push service", timeout=20) as client:
+                await client.request("POST", endpoint, content=sealed.encrypted, headers=headers)
+        except (HttpError, ValueError) as error:
+            if isinstance(error, HttpError) and error.status in (404, 410):
+                self._store.unsubscribe(endpoint)
+            else:
+                _log.warning("A notification was not sent: %s", error)
 
     def _keys(self) -> list[str]:
         if not self._store.fact("vapid"):
