@@ -2,6 +2,7 @@
 
 import asyncio
 
+from .._conditions import When
 from .._feature import Feature
 from .._session import Session
 from ..events import AgentSettled, ToolExecutionEnd
@@ -56,12 +57,11 @@ async def draw(session: Session, facts: Facts) -> None:
 
 
 async def refresh_git(session: Session, _event: object) -> None:
-    if session.mode == "tui":
-        session.state(Footer).refresh_git()
+    session.state(Footer).refresh_git()
 
 
-feature.on(ToolExecutionEnd)(refresh_git)
-feature.on(AgentSettled)(refresh_git)
+feature.on(ToolExecutionEnd, when=When(terminal=True))(refresh_git)
+feature.on(AgentSettled, when=When(terminal=True))(refresh_git)
 
 
 @feature.command("footer", complete=lambda _session, _prefix: MODES)

@@ -24,6 +24,11 @@ export class Hooks {
   conditions;
   /** @type {Set<string>} */
   #subscribed = new Set();
+  /**
+   * By event, the hooks for this kind of agent.
+   * @type {Map<string, (HookSpec & {member: Member})[]>}
+   */
+  #candidates = new Map();
 
   /** @param {import("./link.js").Link} link */
   constructor(link) {
@@ -31,8 +36,10 @@ export class Hooks {
     this.conditions = new Conditions(link);
   }
 
-  #applies = (/** @type {HookSpec} */ hook) =>
-    (this.#link.isChild ? hook.children !== false : hook.children !== "only") && this.conditions.mayHold(hook.when);
+  /** @param {HookSpec} hook */
+  #fitsAgent({ children }) {
+    return this.#link.isChild ? children !== false : children !== "only";
+  }
 
   /**
    * The first record of a type brings in the hooks that wait for it.
@@ -48,8 +55,11 @@ export class Hooks {
 
   /** @param {Member} member */
   subscribe({ pi, manifest }) {
-    for (const { event } of manifest.hooks.filter(this.#applies)) {
+    this.#candidates.clear();
+    for (const hook of manifest.hooks) {
+      const { event } = hook;
       if (SYNTHETIC.has(event) || this.#subscribed.has(event)) continue;
+      if (!this.#fitsAgent(hook) || !this.conditions.mayHold(hook.when)) continue;
       this.#subscribed.add(event);
       /** @type {Json} */ (pi).on(event, this.emit.bind(this));
     }
@@ -61,13 +71,26 @@ export class Hooks {
    */
   listeners(event) {
     const subject = subjectOf(event);
-    const awake = [...this.#link.members.values()].filter(({ manifest }) => this.#link.root.uses(manifest));
-    return awake.flatMap((member) =>
-      member.manifest.hooks
-        .filter((hook) => hook.event === event.type && this.#applies(hook) && (hook.only?.includes(subject) ?? true))
-        .filter((hook) => this.conditions.hold(hook.when, event))
-        .map((hook) => ({ ...hook, member })),
+    return this.#candidatesFor(event.type).filter(
+      ({ member, only, when }) =>
+        (only?.includes(subject) ?? true) &&
+        this.conditions.mayHold(when) &&
+        this.#link.root.uses(member.manifest) &&
+        this.conditions.hold(when, event),
     );
+  }
+
+  /** @param {string} type */
+  #candidatesFor(type) {
+    const hooks =
+      this.#candidates.get(type) ??
+      [...this.#link.members.values()].flatMap((member) =>
+        member.manifest.hooks
+          .filter((hook) => hook.event === type && this.#fitsAgent(hook))
+          .map((hook) => ({ ...hook, member })),
+      );
+    this.#candidates.set(type, hooks);
+    return hooks;
   }
 
   /**
@@ -90,7 +113,7 @@ export class Hooks {
         vital: namesOf(vital),
         event: pick(isReply(event) ? { ...event, ...diagnose(link, event.message) } : event, hooks),
       };
-      if (params.deciders.length === 0) return link.notify("event", params);
+      if (params.deciders.length === 0) return link.backlog.add(params);
       // What follows an abort, such as the stopped tool's result, still passes through its hooks.
       const signal = ctx.signal?.aborted && event.type !== "tool_call" ? undefined : ctx.signal;
       const reply = await link.call("event", params, { ctx, signal });

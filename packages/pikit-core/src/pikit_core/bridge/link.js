@@ -2,6 +2,7 @@
 // the bridge's table at once, and whatever the host still sends for it is refused there.
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { Backlog } from "./backlog.js";
 import { Environment } from "./environment.js";
 import { Escape } from "./escape.js";
 import { Footer } from "./footer.js";
@@ -20,6 +21,7 @@ export class Link {
   /** @type {Map<string, Member>} */
   members = new Map();
   hooks = new Hooks(this);
+  backlog = new Backlog((events) => this.notify("events", { events }));
   mailbox = new Mailbox(this);
   environment = new Environment(this);
   /**
@@ -75,6 +77,8 @@ export class Link {
     this.sessionManager = ctx.sessionManager;
     this.mode = ctx.mode;
     this.parent = origin?.parent;
+    /** @type {boolean} In this process, or as a process that another Pi's host started. */
+    this.isChild = Boolean(this.parent ?? process.env.PIKIT_ORIGIN);
     this.#startReason = startReason;
     this.#origin = origin;
   }
@@ -92,11 +96,6 @@ export class Link {
     return this.parent?.root ?? this;
   }
 
-  /** @returns {boolean} In this process, or as a process that another Pi's host started. */
-  get isChild() {
-    return Boolean(this.parent ?? process.env.PIKIT_ORIGIN);
-  }
-
   /** @param {() => void} action Needs a live context. */
   whenReady(action) {
     if (this.pause) void this.pause.promise.then(() => this.whenReady(action));
@@ -106,6 +105,7 @@ export class Link {
   /** /reload replaces the extensions and keeps the session, so the link and its children stay. */
   async suspend() {
     if (this.#announced) await this.hooks.emit({ type: "session_shutdown", reason: "reload" }, this.ctx);
+    this.backlog.flush();
     this.#state = "paused";
     this.pause = Promise.withResolvers();
     this.typing?.dispose();
@@ -130,7 +130,7 @@ export class Link {
   /** @param {Member} member */
   join(member) {
     const { name } = member.manifest;
-    if (!this.members.has(name)) member.pi.on("before_agent_start", (event) => this.#instruct(name, event));
+    if (this.members.size === 0) member.pi.on("before_agent_start", (event) => this.#instruct(event));
     this.members.set(name, member);
     this.hooks.subscribe(member);
   }
@@ -223,6 +223,7 @@ export class Link {
   /** The host is gone, and with it all that it knew of this session. */
   orphan() {
     this.#announced = false;
+    this.backlog.clear();
     this.mailbox.orphan();
     this.keys?.taken.clear();
     this.footer?.hide();
@@ -232,6 +233,7 @@ export class Link {
   async close(reason) {
     this.#leaving = reason;
     if (this.#announced) await this.hooks.emit({ type: "session_shutdown", reason }, this.ctx);
+    this.backlog.flush();
     this.#state = "closed";
     this.bridge.links.delete(this.id);
     this.mailbox.close();
@@ -267,6 +269,7 @@ export class Link {
   async call(method, params, call) {
     this.open();
     if (["tool", "command", "shortcut"].includes(method)) this.root.#used.set(params.feature, true);
+    this.backlog.flushFor(method === "event" ? [...params.deciders, ...params.observers] : [params.feature]);
     const id = ++this.bridge.nextCall;
     this.calls.set(id, call);
     try {
@@ -303,16 +306,15 @@ export class Link {
     }
   }
 
-  /**
-   * @param {string} feature
-   * @param {import("@earendil-works/pi-coding-agent").BeforeAgentStartEvent} event
-   */
-  #instruct(feature, { systemPromptOptions }) {
-    const { instructions } = this.member(feature).manifest;
-    if (!instructions || (this.isChild && !instructions.children)) return;
-    const file = instructions.more && join(this.bridge.sdk.agent.getAgentDir(), "pikit", instructions.more);
-    const more = file && existsSync(file) ? ` ${readFileSync(file, "utf8")}` : "";
-    systemPromptOptions.sections[feature] = instructions.text + more;
+  /** @param {import("@earendil-works/pi-coding-agent").BeforeAgentStartEvent} event */
+  #instruct({ systemPromptOptions }) {
+    for (const [feature, { manifest }] of this.members) {
+      const { instructions } = manifest;
+      if (!instructions || (this.isChild && !instructions.children)) continue;
+      const file = instructions.more && join(this.bridge.sdk.agent.getAgentDir(), "pikit", instructions.more);
+      const more = file && existsSync(file) ? ` ${readFileSync(file, "utf8")}` : "";
+      systemPromptOptions.sections[feature] = instructions.text + more;
+    }
   }
 
   #envelope() {
