@@ -126,3 +126,30 @@ def test_exported_names():
         if getattr(value, "__module__", "") == "pikit_core.events"
     }
     assert {name for name in defined if not name.startswith("_")} == set(pikit_core.events.__all__)
+
+
+async def test_the_overview_gives_each_features_state_and_commands(sandbox):
+    source = """
+        from pikit_core import Feature, Settings
+
+        class Volume(Settings):
+            level: int = 1
+
+        feature = Feature("NAME", settings=Volume)
+
+        @feature.command("NAME-up")
+        def louder(session, text):
+            "Turn it up"
+    """
+    files = [sandbox.write(f"{name}.py", source.replace("NAME", name)) for name in ("radio", "deaf", "gone")]
+    sandbox.install(*files)
+    sandbox.configure(deaf={"level": "loud"})
+    files[2].write_text("1 / 0")
+    pi = await sandbox.rpc()
+    lines = [" ".join(line.split()) for line in (await pi.output_of("/pikit")).splitlines()]
+    assert lines[lines.index("radio On.") + 1] == "/radio-up"
+    assert any(line.startswith("core 0.") and line.endswith("The footer is basic.") for line in lines)
+    assert any(line.startswith("deaf Not working") and "deaf.level" in line for line in lines)
+    assert any(line.startswith("gone Not working") and "ZeroDivisionError" in line for line in lines)
+    assert "/radio-up  Turn it up" in await pi.output_of("/pikit Radio")
+    assert "no feature called tv" in await pi.output_of("/pikit tv")

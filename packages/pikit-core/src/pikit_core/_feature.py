@@ -75,8 +75,9 @@ class Feature(Generic[S]):
     """A Pi extension. Name it in the entry point group `pikit.features`, or as `feature` in a file.
 
     `settings` is the model of its key in settings.json, which is `settings_key` or else its name. `resources` is a
-    directory with `prompts`, `skills` or `themes` in it. `cli` (a Typer app), `demo` (a `DemoStep`) and `check` (a
-    function that yields problems, for `pikit doctor`) are `module:attribute` strings, imported only when used.
+    directory with `prompts`, `skills` or `themes` in it. `cli` (a Typer app), `demo` (a `DemoStep`), `check` (a
+    function that yields problems, for `pikit doctor`) and `status` (a handler that gives its state in a sentence, for
+    /pikit) are `module:attribute` strings, imported only when used.
 
     An `on_demand` feature's hooks apply only to a session that was started with one of its flags, holds one of its
     records, or has used one of its tools or commands. Other sessions neither wait for it nor import it.
@@ -92,6 +93,7 @@ class Feature(Generic[S]):
         cli: str | None = None,
         demo: str | None = None,
         check: str | None = None,
+        status: str | None = None,
         on_demand: bool = False,
     ) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
@@ -102,6 +104,7 @@ class Feature(Generic[S]):
         self.cli = cli
         self.demo = demo
         self.check = check
+        self.status = status
         self.on_demand = on_demand
         self.tools: dict[str, Tool] = {}
         self.commands: dict[str, Action] = {}

@@ -10,12 +10,14 @@ def _prepare(sandbox: Sandbox) -> None:
 
 
 async def _play(sandbox: Sandbox, pi: RpcPi) -> AsyncIterator[str]:
-    commands = (await pi.command("get_commands"))["commands"]
-    ours = [f"/{command['name']}" for command in commands if "pikit-" in command["sourceInfo"]["path"]]
-    yield f"Pi loaded these commands, all written in Python: {' '.join(ours)}"
+    overview = await pi.output_of("/pikit")
+    assert "Not working" not in overview, overview
+    yield f"> /pikit\n{overview}"
     answer = await pi.output_of("/footer expert")
     assert "expert" in answer, answer
     yield f"> /footer expert\n{answer}"
 
 
-step = DemoStep("Python in Pi", "type /footer to switch between the basic and the expert footer.", _prepare, _play)
+step = DemoStep(
+    "Python in Pi", "/pikit shows what is installed, and /footer switches to the expert footer.", _prepare, _play
+)

@@ -1,16 +1,13 @@
-"""Core's own feature: the footer. It uses nothing that other features cannot."""
+"""Core's own segments of the footer."""
 
 import asyncio
 
-from .._conditions import When
-from .._feature import Feature
 from .._session import Session
-from ..events import AgentSettled, ToolExecutionEnd
 from .compose import Facts, compose
 from .git import GitStatus, read_status
 from .mode import MODES, read_mode, save_mode
 
-feature = Feature("core", demo="pikit_core._demo.step:step")
+__all__ = ["MODES", "Facts", "draw", "refresh_git", "status", "switch_mode"]
 
 _GIT_PAUSE_SECONDS = 1
 
@@ -51,7 +48,6 @@ class Footer:
             await asyncio.sleep(_GIT_PAUSE_SECONDS)
 
 
-@feature.on(Facts)
 async def draw(session: Session, facts: Facts) -> None:
     session.state(Footer).draw(facts)
 
@@ -60,11 +56,10 @@ async def refresh_git(session: Session, _event: object) -> None:
     session.state(Footer).refresh_git()
 
 
-feature.on(ToolExecutionEnd, when=When(terminal=True))(refresh_git)
-feature.on(AgentSettled, when=When(terminal=True))(refresh_git)
+def status(session: Session) -> str:
+    return f"The footer is {session.state(Footer).mode}."
 
 
-@feature.command("footer", complete=lambda _session, _prefix: MODES)
 async def switch_mode(session: Session, wanted: str) -> None:
     """Switch between the basic and the expert footer"""
     footer = session.state(Footer)
