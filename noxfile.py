@@ -16,16 +16,18 @@ PACKAGES = sorted(path.parent.name for path in ROOT.glob("packages/*/pyproject.t
 FEATURES = [package for package in PACKAGES if package != "pikit-core"]
 GROUPS = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]
 PINS = ("--constraint", str(ROOT / "constraints.txt"))
+SCRIPTS = sorted(path.name for path in ROOT.glob("*.py"))
+OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.15"
 WHEELS = ROOT / ".nox" / "wheels"
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
     """ruff, strict mypy, the import contract, tsc and Biome."""
-    session.install(*PINS, "--editable", ".", *GROUPS["test"], *GROUPS["lint"])
+    session.install(*PINS, "--editable", ".", *GROUPS["test"], *GROUPS["lint"], *GROUPS["release"])
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
-    session.run("mypy", *(f"packages/{package}/src" for package in PACKAGES), "bench", "bootstrap.py", "noxfile.py")
+    session.run("mypy", *(f"packages/{package}/src" for package in PACKAGES), "bench", *SCRIPTS)
     contract = Path(session.create_tmp()) / "imports.ini"
     contract.write_text(_import_contract())
     session.run("lint-imports", "--no-cache", "--no-logo", str(contract))
@@ -55,15 +57,47 @@ def alone(session: nox.Session, package: str) -> None:
 def together(session: nox.Session) -> None:
     """The tests of the whole kit, and each feature's with all the others registered."""
     _install_all(session)
-    _pytest(session, "-m", "not alone", "tests", *(f"packages/{package}/tests" for package in FEATURES))
+    session.install(*PINS, *GROUPS["release"])
+    _pytest(
+        session, "-m", "not alone and not installs", "tests", *(f"packages/{package}/tests" for package in FEATURES)
+    )
 
 
-@nox.session
+@nox.session(python=OLDEST_PYTHON)
 def oldest(session: nox.Session) -> None:
-    """Every package's tests on the oldest dependencies that it declares."""
+    """Every package's tests on the oldest Python, and the oldest dependencies that the packages declare."""
     session.install("--resolution", "lowest-direct", *(f"packages/{package}" for package in PACKAGES))
     session.install(*GROUPS["test"])
     _pytest(session, "packages")
+
+
+@nox.session(python=NEWEST_PYTHON)
+def newest(session: nox.Session) -> None:
+    """Every package's tests on the newest Python, and the newest dependencies that there are."""
+    session.install("--upgrade", *(_wheel(session, package) for package in PACKAGES), *GROUPS["test"])
+    _pytest(session, "packages")
+
+
+@nox.session
+def installs(session: nox.Session) -> None:
+    """Each package alone, with pip from the wheels and with uv from git: install, use and remove."""
+    session.install(*PINS, _wheel(session, "pikit-core"), *GROUPS["test"])
+    _pytest(session, "-m", "installs", "tests/test_distribution.py")
+
+
+@nox.session
+def build(session: nox.Session) -> None:
+    """Every wheel and source distribution, checked, in dist/."""
+    session.install(*PINS, *GROUPS["release"])
+    session.run("uv", "build", "--quiet", "--all-packages", "--out-dir", "dist", "--clear")
+    session.run("twine", "check", "--strict", "dist/*")
+
+
+@nox.session
+def release(session: nox.Session) -> None:
+    """Bump, build and tag one package: `-- PACKAGE [major|minor|patch|VERSION]`."""
+    session.install(*PINS, *GROUPS["release"])
+    session.run("python", "release.py", *session.posargs)
 
 
 @nox.session
@@ -77,7 +111,14 @@ def bench(session: nox.Session) -> None:
 def pin(session: nox.Session) -> None:
     """Rewrite constraints.txt with the newest versions that fit."""
     skipped = [word for package in PACKAGES for word in ("--no-emit-package", package)]
-    options = ["--quiet", "--universal", "--python-version=3.11", "--no-header", "--no-annotate", "--upgrade"]
+    options = [
+        "--quiet",
+        "--universal",
+        f"--python-version={OLDEST_PYTHON}",
+        "--no-header",
+        "--no-annotate",
+        "--upgrade",
+    ]
     groups = [word for group in GROUPS for word in ("--group", group)]
     session.run("uv", "pip", "compile", "pyproject.toml", *options, *groups, *skipped, "-o", "constraints.txt")
 

@@ -35,16 +35,78 @@ def repository(tmp_path_factory):
     return copy
 
 
-@pytest.fixture(params=["wheels", "git", "git-subdirectory"])
+@pytest.fixture(params=["git", "git-subdirectory"])
 def pikit(request, repository, tmp_path):
-    if request.param == "wheels":
-        run("uv", "build", "--all-packages", "--wheel", "--out-dir", tmp_path / "dist", cwd=repository)
-        requirements = [*(tmp_path / "dist").glob("*.whl")]
-    else:
-        requirements = [f"git+{repository.as_uri()}" + "#subdirectory=packages/pikit-router" * (request.param != "git")]
+    source = f"git+{repository.as_uri()}" + "#subdirectory=packages/pikit-router" * (request.param != "git")
     run("uv", "venv", "--python", sys.executable, "a venv", cwd=tmp_path)
-    run("uv", "pip", "install", "--python", "a venv", "-c", ROOT / "constraints.txt", *requirements, cwd=tmp_path)
+    run("uv", "pip", "install", "--python", "a venv", "-c", ROOT / "constraints.txt", source, cwd=tmp_path)
     return tmp_path / "a venv" / "bin" / "pikit"
+
+
+@pytest.fixture(scope="module")
+def wheels(repository):
+    run("uv", "build", "--all-packages", "--out-dir", "dist", cwd=repository)
+    return repository / "dist"
+
+
+@pytest.fixture(params=[(way, each.name) for each in PACKAGES for way in ("pip", "uv")], ids=" ".join)
+def lone(request, repository, tmp_path):
+    """One package in a new virtualenv, and the command that removes it."""
+    (way, name), python = request.param, tmp_path / "venv" / "bin" / "python"
+    run("uv", "venv", "--python", sys.executable, *["--seed"] * (way == "pip"), "venv", cwd=tmp_path)
+    if way == "pip":
+        files = [
+            next(request.getfixturevalue("wheels").glob(f"{each.replace('-', '_')}-*.whl"))
+            for each in {"pikit-core", name}
+        ]
+        run(python, "-m", "pip", "install", "--no-compile", *files, cwd=tmp_path)
+        return name, python.parent, [python, "-m", "pip", "uninstall", "--yes"]
+    run("uv", "pip", "install", "-p", python, f"git+{repository.as_uri()}#subdirectory=packages/{name}", cwd=tmp_path)
+    return name, python.parent, ["uv", "pip", "uninstall", "-p", python]
+
+
+@pytest.mark.installs
+@pytest.mark.timeout(600)
+async def test_a_package_installs_works_and_leaves_alone(lone, sandbox):
+    name, programs, uninstall = lone
+    before = sandbox.settings
+    sandbox.run(programs / "pikit", "install")
+    assert set(sandbox.settings["packages"]) == {f"./pikit/packages/{each}" for each in ("pikit-core", name)}
+    assert "FAIL" not in sandbox.run(programs / "pikit", "doctor").stdout
+    result = sandbox.run("pi", "-p", "hello")
+    assert (result.stdout, result.stderr, sandbox.host_log) == ("ok\n", "", "")
+    sandbox.run(programs / "pikit", "demo", "--tour", timeout=300)
+
+    sandbox.run(programs / "pikit", "uninstall")
+    assert sandbox.settings == before
+    assert not [*sandbox.agent_dir.glob("pikit/packages/*")]
+    run(*uninstall, *{"pikit-core", name})
+    assert not [each for each in programs.parent.rglob("pikit*") if each.is_file() or any(each.rglob("*.py"))]
+    assert sandbox.run("pi", "-p", "hello").stderr == ""
+
+
+def test_a_release_bumps_builds_and_tags_one_package(repository, tmp_path):
+    run("git", "clone", repository, tmp_path)
+    for setting in ("user.name=Test", "user.email=test@example.com", "commit.gpgsign=false", "tag.gpgsign=false"):
+        run("git", "config", *setting.split("="), cwd=tmp_path)
+
+    def release(*words):
+        result = subprocess.run(
+            [sys.executable, tmp_path / "release.py", *words], capture_output=True, text=True, check=False
+        )
+        assert not run("git", "status", "--porcelain", cwd=tmp_path)
+        return result.stdout + result.stderr
+
+    assert "Tagged pikit-voice-v" in release("voice")
+    assert "nothing under `## Unreleased`" in release("voice")
+    (changelog := tmp_path / "packages/pikit-core/CHANGELOG.md").write_text("# Changelog\n\n## Unreleased\n\nNews.\n")
+    run("git", "commit", "--all", "--message", "Note", cwd=tmp_path)
+    assert "each needs a release: pikit-all, " in release("pikit-core", "90.0.0")
+    assert "## 90.0.0\n\nNews." in changelog.read_text()
+    assert '"pikit-core>=90.0.0,<91"' in (tmp_path / "packages/pikit-gate/pyproject.toml").read_text()
+    assert run("git", "describe", cwd=tmp_path) == "pikit-core-v90.0.0\n"
+    built = {each.name for each in (tmp_path / "dist/pikit-core-v90.0.0").glob("pikit*")}
+    assert built == {"pikit_core-90.0.0.tar.gz", "pikit_core-90.0.0-py3-none-any.whl"}
 
 
 async def test_an_installed_kit_routes_a_turn(pikit, sandbox):
