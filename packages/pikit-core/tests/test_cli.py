@@ -115,6 +115,7 @@ def test_exported_names():
             "testing",
             "fixtures",
             "git",
+            "http",
             "prompting",
             "secrets",
             "sessions",

@@ -1,5 +1,6 @@
 """Which repository a directory belongs to, found without starting git."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +15,19 @@ class Checkout:
 
 
 def checkout_of(directory: str | Path) -> Checkout:
-    start = Path(directory).resolve()
-    for root in (start, *start.parents):
+    # With strings, which are several times quicker than paths: every child agent's start waits for this.
+    start = root = os.path.realpath(directory)
+    while True:
         with suppress(OSError):
-            git = root / ".git"
-            if git.is_file():
-                git = root / git.read_text(errors="replace").removeprefix("gitdir:").strip()
-            if (git / "commondir").is_file():
-                return Checkout(root, (git / (git / "commondir").read_text(errors="replace").strip()).resolve())
-            if (git / "HEAD").exists():
-                return Checkout(root, git.resolve())
-    return Checkout(start, start)
+            if os.path.exists(git := os.path.join(root, ".git")) and (repository := _common_directory(Path(git))):
+                return Checkout(Path(root), repository)
+        if root == (root := os.path.dirname(root)):
+            return Checkout(Path(start), Path(start))
+
+
+def _common_directory(git: Path) -> Path | None:
+    if git.is_file():
+        git = git.parent / git.read_text(errors="replace").removeprefix("gitdir:").strip()
+    if (git / "commondir").is_file():
+        return (git / (git / "commondir").read_text(errors="replace").strip()).resolve()
+    return git.resolve() if (git / "HEAD").exists() else None

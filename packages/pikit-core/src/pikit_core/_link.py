@@ -31,6 +31,7 @@ Lifetime = Literal["load", "session", "grace"]
 
 _GRACE_SECONDS = 1.0
 _LULL_SECONDS = 0.1
+_WARM_UP_SECONDS = 0.3
 # How a child in a process of its own learns where it came from.
 ORIGIN_VARIABLE, NAME_VARIABLE = "PIKIT_ORIGIN", "PIKIT_AGENT_NAME"
 
@@ -146,8 +147,17 @@ class Link:
     async def _load_waiting(self) -> None:
         while self._waiting:
             await self.runtime.peer.lull(_LULL_SECONDS)
-            if self._waiting:
-                self.try_session(next(iter(self._waiting)))
+            if self._waiting and (session := self.try_session(next(iter(self._waiting)))):
+                self.spawn(session.feature.name, self._warm_up(session), "load")
+
+    async def _warm_up(self, session: Session) -> None:
+        """Build the validators that a first call of its tools would wait for."""
+        await asyncio.sleep(_WARM_UP_SECONDS)
+        await self.runtime.peer.lull(_LULL_SECONDS)
+        session.feature.settings.model.model_rebuild()
+        for tool in session.feature.tools.values():
+            if tool.exposure == "direct":
+                tool.warm_up()
 
     async def request(self, method: str, **params: Any) -> Any:
         return await self.runtime.peer.request(method, {"session": self.id, **params})

@@ -25,7 +25,7 @@ def present(cwd: Path, file: Path | None) -> Iterator[None]:
     # Locked before it has its name, or a reader could take it for one that was left behind.
     with path.with_suffix(".new").open("w") as handle:
         try_lock(handle)
-        json.dump([str(cwd.resolve()), file and str(file.resolve()), os.getpid()], handle)
+        handle.write(json.dumps([os.path.realpath(cwd), file and os.path.realpath(file), os.getpid()]))
         handle.flush()
         path.with_suffix(".new").rename(path)
         try:

@@ -17,6 +17,7 @@ from ._paths import state_dir
 from ._pi import find_pi
 from ._settings import settings_file
 from ._sources import CORE, Source, resolve_sources
+from .events import BeforeAgentStart
 
 
 def write_packages(root: Path, sources: Iterable[Source]) -> tuple[dict[Path, Feature[Any]], list[FeatureError]]:
@@ -32,7 +33,13 @@ def write_packages(root: Path, sources: Iterable[Source]) -> tuple[dict[Path, Fe
             written[directory] = feature
         except FeatureError as error:
             errors.append(error)
-    return written, errors
+    return dict(sorted(written.items(), key=lambda each: _loading_order(each[1]))), errors
+
+
+def _loading_order(feature: Feature[Any]) -> tuple[bool, bool]:
+    """Those for which the first request may wait come early, so that they start the host while Pi loads the rest."""
+    prepares = any(hook.event is BeforeAgentStart and hook.when.files for hook in feature.hooks)
+    return feature.name != CORE, not (feature.virtual_models or prepares)
 
 
 def extension_options(features: list[str]) -> list[str]:

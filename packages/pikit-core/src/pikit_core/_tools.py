@@ -68,6 +68,9 @@ class Tool:
         }
         return {"definition": definition, "writes": self.writes}
 
+    def warm_up(self) -> None:
+        _ = self._arguments
+
     async def run(self, session: "Session", given: dict[str, Any]) -> dict[str, Any]:
         try:
             arguments = self._arguments.model_validate(given)

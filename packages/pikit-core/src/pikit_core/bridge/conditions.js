@@ -47,7 +47,7 @@ export class Conditions {
   hold({ setting, files, text }, event) {
     return (
       (!text || new RegExp(text, "i").test(textOf(event))) &&
-      (!files || files.some((path) => this.#exists(path, this.#link.sessionManager.getCwd()))) &&
+      (!files || files.some((path) => exists(this.#link.bridge, path, this.#link.sessionManager.getCwd()))) &&
       (!setting || this.#isSet(setting))
     );
   }
@@ -61,22 +61,22 @@ export class Conditions {
       settingsOnDisk(bridge, root.sessionManager.getCwd()).some((each) => !each || holdsSomething(each, path))
     );
   }
+}
 
-  /**
-   * @param {string} path
-   * @param {string} directory
-   * @returns {boolean}
-   */
-  #exists(path, directory) {
-    const [, variable, rest] = /^\$(\w+)(.*)/.exec(path) ?? [];
-    if (!variable) {
-      const parent = dirname(directory);
-      return existsSync(join(directory, path)) || (parent !== directory && this.#exists(path, parent));
-    }
-    const start =
-      variable === "PI_CODING_AGENT_DIR" ? this.#link.bridge.sdk.agent.getAgentDir() : process.env[variable];
-    return Boolean(start && (!rest || existsSync(start.replace(/^~(?=\/|$)/, homedir()) + rest)));
+/**
+ * @param {import("./bridge.js").Bridge} bridge
+ * @param {string} path
+ * @param {string} directory
+ * @returns {boolean}
+ */
+export function exists(bridge, path, directory) {
+  const [, variable, rest] = /^\$(\w+)(.*)/.exec(path) ?? [];
+  if (!variable) {
+    const parent = dirname(directory);
+    return existsSync(join(directory, path)) || (parent !== directory && exists(bridge, path, parent));
   }
+  const start = variable === "PI_CODING_AGENT_DIR" ? bridge.sdk.agent.getAgentDir() : process.env[variable];
+  return Boolean(start && (!rest || existsSync(start.replace(/^~(?=\/|$)/, homedir()) + rest)));
 }
 
 /**

@@ -1,6 +1,7 @@
 // Turns a manifest into registrations with Pi.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { exists } from "./conditions.js";
 import { Aborted, describe } from "./errors.js";
 import { route } from "./routing.js";
 import { holdsSomething, settingsOnDisk } from "./settings.js";
@@ -42,11 +43,13 @@ export function register(bridge, member) {
       details?.shown && !expanded ? new bridge.sdk.tui.Text(theme.fg("muted", details.shown), 1, 0) : undefined,
     );
   }
+  // Where the first request will wait for Python, Python starts while Pi is loading.
+  const awaited = manifest.hooks.flatMap(({ event, when }) => (event === "before_agent_start" && when.files) || []);
+  if (!bridge.host.running && awaited.some((path) => exists(bridge, path, process.cwd()))) bridge.host.wake();
   if (manifest.virtualModels.length === 0) return;
   // Pi resolves `--model` before it lets extensions see settings or trust. Reading the files is enough to list a
   // model; session_start corrects the list from what Pi really applied.
   const settings = settingsOnDisk(bridge, process.cwd());
-  // The first request will wait for Python if it goes through one of these, so Python starts while Pi is loading.
   const selected = (/** @type {{provider: string}} */ { provider }) =>
     settings.some((each) => each?.defaultProvider === provider) ||
     process.argv.some((word) => word.startsWith(`${provider}/`));
