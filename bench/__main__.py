@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 
-from . import context, core, edit, flow, gate, memory, review, router, subagents, team, usage, web, worktree
+from . import context, core, edit, flow, gate, linear, memory, review, router, subagents, team, usage, web, worktree
 
 MEASUREMENTS = (
     core.startup,
@@ -32,6 +32,7 @@ MEASUREMENTS = (
     context.shortening,
     flow.rounds,
     edit.editing,
+    linear.linear_tools,
 )
 
 

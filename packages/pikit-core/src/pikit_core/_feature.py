@@ -132,19 +132,21 @@ class Feature(Generic[S]):
         read_only: bool = False,
         writes: str | None = None,
         sequential: bool = False,
+        publishes: bool = False,
     ) -> ToolDecorator:
         """Offer a function to the model.
 
         `deferred` tools cost no prompt bytes until the model searches for them. `writes` names the parameter that
         holds a file the tool changes, so that Pi's own edits to that file wait their turn. A reply that calls a
         `sequential` tool has its calls run in order, not at once. An `inactive` one cannot even be found until
-        `session.set_tools_active` names it.
+        `session.set_tools_active` names it. One that `publishes` changes something at an outside service, which a
+        guard is told.
         """
         if callable(name):
             raise FeatureError("Write @feature.tool(), with the parentheses.")
 
         def register(function: F) -> F:
-            tool = Tool(function, name, exposure, read_only, writes, sequential)
+            tool = Tool(function, name, exposure, read_only, writes, sequential, publishes)
             self._add(self.tools, tool.name, tool)
             return function
 

@@ -73,11 +73,14 @@ class Writing(_Asking):
         self.exit(self.query_one(TextArea).text)
 
 
-class Masked(_Asking):
+class Masked(_Asking, inherit_bindings=False):
+    # Enter is left to the field. As a binding it would overtake a key that a password manager has just typed.
+    BINDINGS: ClassVar[list[BindingType]] = _Asking.BINDINGS[:1]
+
     def compose(self) -> ComposeResult:
         field = Input(password=True)
         field.cursor_blink = False
         yield self._frame(field, "Type or paste")
 
-    def action_answer(self) -> None:
-        self.exit(self.query_one(Input).value)
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.exit(event.value)

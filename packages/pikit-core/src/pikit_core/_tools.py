@@ -41,6 +41,7 @@ class Tool:
     read_only: bool = False
     writes: str | None = None
     sequential: bool = False
+    publishes: bool = False
 
     @property
     def name(self) -> str:
@@ -63,7 +64,7 @@ class Tool:
                 if self.exposure == "inactive"
                 else {"exposure": self.exposure}
             ),
-            "annotations": {"readOnlyHint": self.read_only},
+            "annotations": {"readOnlyHint": self.read_only} | ({"openWorldHint": True} if self.publishes else {}),
             **({"executionMode": "sequential"} if self.sequential else {}),
         }
         return {"definition": definition, "writes": self.writes}

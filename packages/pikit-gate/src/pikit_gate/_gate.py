@@ -22,7 +22,7 @@ from ._secrets.keeper import Keeper
 from ._settings import GateSession, GateSettings, untrusted_threshold, with_environment
 from ._shell import effects_of
 from ._store import Entry, Grant, Store
-from ._tools import BUILT_IN
+from ._tools import BUILT_IN, publishes
 
 _ADVICE = "Do not try to get around this. Go on another way, or tell the user what you need."
 
@@ -118,7 +118,10 @@ class Gate:
             verdict = self.policy.judge_tool(name, call.input, await self._hints_of(name), frozen=frozen)
             paths = dict.fromkeys(self.policy.places.describe(touch.path) for touch in verdict.effects.touches)
             text = f"{name} {', '.join(paths) if name in BUILT_IN else json.dumps(call.input, ensure_ascii=False)}"
-        return text, replace(verdict, findings=(*verdict.findings, *self.keeper.judge(call, verdict)))
+        findings = [*verdict.findings, *self.keeper.judge(call, verdict)]
+        if publishes(self._hints.get(name, {})):
+            findings += self.keeper.judge_publishing(call, verdict)
+        return text, replace(verdict, findings=(*findings,))
 
     async def _hints_of(self, name: str) -> Mapping[str, bool]:
         if name not in BUILT_IN and name not in self._hints:

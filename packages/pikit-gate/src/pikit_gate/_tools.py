@@ -56,6 +56,10 @@ def tool_effects(name: str, given: Mapping[str, Any], hints: Mapping[str, bool],
     return effects
 
 
+def publishes(hints: Mapping[str, bool]) -> bool:
+    return bool(hints.get("openWorldHint")) and not hints.get("readOnlyHint")
+
+
 def _by_hints(name: str, hints: Mapping[str, bool]) -> Iterator[Finding]:
     if hints.get("readOnlyHint"):
         return
@@ -63,7 +67,7 @@ def _by_hints(name: str, hints: Mapping[str, bool]) -> Iterator[Finding]:
         yield Finding(Level.HIGH, "is a tool that says it can destroy data", name, destroys=True)
     elif name.startswith("mcp__") and hints.get("destructiveHint") is None:
         yield Finding(Level.UNKNOWN, "is a tool that does not say what it changes", name)
-    elif name.startswith("mcp__"):
+    elif name.startswith("mcp__") or publishes(hints):
         outside = hints.get("openWorldHint", True)
         yield Finding(
             Level.MEDIUM if outside else Level.LOW, f"is a tool that changes things{' elsewhere' * outside}", name, name

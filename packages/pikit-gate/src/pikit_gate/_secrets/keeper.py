@@ -100,6 +100,17 @@ class Keeper:
             for part in _by_file(call.input):
                 yield from self._judge_writing(name, part, real)
 
+    def judge_publishing(self, call: ToolCall, verdict: Verdict) -> Iterator[Finding]:
+        """The model knows only the redacted form of what it is about to send."""
+        self._refresh()
+        if left := _placeholders(call.input):
+            reason = f"has the placeholder {min(left)}, which would be published in its value's place. Leave it out"
+            yield Finding(Level.HIGH, reason, bar=Bar.REFUSE)
+        for path in (each.path for each in verdict.effects.touches if each.access is Access.SEND):
+            if "\0" not in (text := read_text(path)) and self.redact(text) != text:
+                reason = f"sends {self._policy.places.describe(path)}, which has a secret in it"
+                yield Finding(Level.HIGH, reason, call.tool_name, path=path, bar=Bar.ASK)
+
     def _judge_writing(self, tool: str, given: dict[str, Any], restored: dict[str, str]) -> Iterator[Finding]:
         left = _placeholders(given)
         real = {mark: value for mark, value in restored.items() if any(value in each for each in _strings(given))}
