@@ -1,0 +1,57 @@
+"""Linear: issues, comments, projects, documents and uploads. Only a session that looks for these tools loads it."""
+
+import re
+
+from pikit_core import Feature, Session, When
+from pikit_core.events import MessageEnd
+
+from . import _access, _changes, _comments, _issues, _uploads, _workspace
+
+__all__ = ["feature"]
+
+feature = Feature("linear", resources=_workspace.RESOURCES, demo="pikit_linear._demo:step")
+feature.instruct("tool_search finds Linear tools (issues, projects, documents).", children=False)
+feature.command("linear-auth", complete=_access.complete)(_access.command)
+feature.tool(exposure="deferred")(_access.linear_configure_auth)
+
+for _reading in (
+    _issues.linear_get_issue,
+    _issues.linear_search_issues,
+    _issues.linear_list_issues,
+    _issues.linear_list_my_issues,
+    _comments.linear_list_comments,
+    _workspace.linear_whoami,
+    _workspace.linear_workspace_metadata,
+    _workspace.linear_list_teams,
+    _workspace.linear_get_team,
+    _workspace.linear_list_users,
+    _workspace.linear_get_user,
+    _workspace.linear_list_issue_statuses,
+    _workspace.linear_get_issue_status,
+    _workspace.linear_list_labels,
+    _workspace.linear_list_cycles,
+    _workspace.linear_list_projects,
+    _workspace.linear_get_project,
+    _workspace.linear_list_documents,
+    _workspace.linear_get_document,
+):
+    feature.tool(exposure="deferred", read_only=True)(_reading)
+
+# In order, so that two comments or two changes in one reply land as they were written.
+for _writing in (
+    _changes.linear_create_issue,
+    _changes.linear_update_issue,
+    _comments.linear_create_comment,
+    _uploads.linear_upload_file,
+    _uploads.linear_upload_file_to_issue_comment,
+):
+    feature.tool(exposure="deferred", publishes=True, sequential=True)(_writing)
+
+_BEST_MATCH_IS_OURS = r"^Loaded \d+ tools?\..*\n- linear_"
+
+
+@feature.intercept(MessageEnd, only=["toolResult"], children=True, when=When(text=_BEST_MATCH_IS_OURS))
+async def load_the_rest(session: Session, event: MessageEnd) -> None:
+    """`tool_search` loads eight at a time, and each change of tools can cost the prompt cache."""
+    if re.match(_BEST_MATCH_IS_OURS, event.message.text):
+        await session.set_tools_active([*feature.tools])
