@@ -182,6 +182,11 @@ def test_the_windows_of_any_text_join_up_to_it():
         assert joined == text
 
 
+def test_images_are_found_in_text_but_not_in_code():
+    text = r'![a \[1\]](one "title") `![b](span)` \![c](escaped) [d](link) \` ![](<two>) \`' + "\n```\n![e](block)\n```"
+    assert images_in(text + "![" * 100_000) == {"one": r"a \[1\]", "two": ""}
+
+
 async def test_failures_say_what_to_do_and_no_write_is_repeated(linear, monkeypatch):
     reset = {"x-ratelimit-requests-remaining": "0", "x-ratelimit-requests-reset": f"{time.time() + 5 * 3600:.0f}000"}
     for page, expected in [

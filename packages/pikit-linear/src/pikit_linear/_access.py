@@ -44,7 +44,8 @@ async def command(session: Session, text: str) -> str:
 
 
 async def complete(_session: Session, text: str) -> list[str]:
-    return [_FORCE] * _FORCE.startswith(text)
+    # Offered before anything is typed, it would be taken by the Enter that was meant to run the command.
+    return [_FORCE] if text and text != _FORCE and _FORCE.startswith(text) else []
 
 
 async def _owner(key: str) -> str:

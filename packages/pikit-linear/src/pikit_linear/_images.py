@@ -19,6 +19,8 @@ from ._kinds import Json
 _STORAGE = "https://uploads.linear.app"
 _MAX_BYTES = 8 * 2**20
 _AT_ONCE = 4
+# Linear writes every image inline. A Markdown parser can take a minute over a description that is full of brackets.
+_CODE_OR_IMAGE = re.compile(r"\\.|```.*?```|`[^`\n]++`|!\[((?:\\.|[^\[\]\\])*+)\]\(<?([^\s()<>]++)", re.DOTALL)
 # A provider refuses the whole conversation over one image that is not what it claims, so the bytes decide.
 _TYPES = re.compile(
     rb"(?P<png>\x89PNG\r\n\x1a\n)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF.{4}WEBP)", re.S
@@ -39,7 +41,7 @@ class _Storage(Client):
 
 async def images_of(description: str, session: Session, linear: Linear, limit: int) -> list[Json]:
     """Blocks for a tool's result: a note on each image, and the image where it could be had."""
-    if not (found := [*(await asyncio.to_thread(images_in, description)).items()]):
+    if not (found := [*images_in(description).items()]):
         return []
     models = await session.models([session.model]) if session.model else []
     if not any("image" in model.input for model in models):
@@ -65,13 +67,10 @@ async def images_of(description: str, session: Session, linear: Linear, limit: i
 
 def images_in(markdown: str) -> dict[str, str]:
     """Each address once, with its alternative text."""
-    from markdown_it import MarkdownIt
-
     found: dict[str, str] = {}
-    for block in MarkdownIt("js-default").parse(markdown):
-        for token in block.children or ():
-            if token.type == "image":
-                found.setdefault(str(token.attrs["src"]), token.content)
+    for words, address in _CODE_OR_IMAGE.findall(markdown):
+        if address:
+            found.setdefault(address, words)
     return found
 
 
