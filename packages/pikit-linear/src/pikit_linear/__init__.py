@@ -9,7 +9,9 @@ from . import _access, _changes, _comments, _issues, _uploads, _workspace
 
 __all__ = ["feature"]
 
-feature = Feature("linear", resources=_workspace.RESOURCES, demo="pikit_linear._demo:step")
+feature = Feature(
+    "linear", resources=_workspace.RESOURCES, demo="pikit_linear._demo:step", status="pikit_linear._access:status"
+)
 feature.instruct("tool_search finds Linear tools (issues, projects, documents).", children=False)
 feature.command("linear-auth", complete=_access.complete)(_access.command)
 feature.tool(exposure="deferred")(_access.linear_configure_auth)
@@ -47,11 +49,12 @@ for _writing in (
 ):
     feature.tool(exposure="deferred", publishes=True, sequential=True)(_writing)
 
-_BEST_MATCH_IS_OURS = r"^Loaded \d+ tools?\..*\n- linear_"
+# The best three matches, or all. A search for "team" or "search" finds some of these too, and means something else.
+_FOUND = r"^Loaded \d+ tools?\..*(?:(?:\n- linear_.*){3}|(?:\n- linear_.*)+$)"
 
 
-@feature.intercept(MessageEnd, only=["toolResult"], children=True, when=When(text=_BEST_MATCH_IS_OURS))
+@feature.intercept(MessageEnd, only=["toolResult"], children=True, when=When(text=_FOUND))
 async def load_the_rest(session: Session, event: MessageEnd) -> None:
     """`tool_search` loads eight at a time, and each change of tools can cost the prompt cache."""
-    if re.match(_BEST_MATCH_IS_OURS, event.message.text):
+    if re.match(_FOUND, event.message.text):
         await session.set_tools_active([*feature.tools])

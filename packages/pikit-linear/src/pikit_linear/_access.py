@@ -48,6 +48,14 @@ async def complete(_session: Session, text: str) -> list[str]:
     return [_FORCE] if text and text != _FORCE and _FORCE.startswith(text) else []
 
 
+def status(_session: Session) -> str:
+    try:
+        KEY.read()
+    except PikitError as error:
+        return str(error)
+    return "It has a key."
+
+
 async def _owner(key: str) -> str:
     async with connect(key) as linear:
         viewer = await linear.query("{ viewer { name organization { name } } }")
