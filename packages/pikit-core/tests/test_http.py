@@ -121,9 +121,9 @@ async def test_a_typed_key_is_saved_and_seen_nowhere(sandbox):
     terminal.record(recording := sandbox.home / "recording")
     await terminal.submit("/acme-auth ")
     await terminal.shows("Acme key")
-    terminal.type("hunter2-hunter2")
-    await terminal.shows("•" * 15)
-    terminal.press("Enter")
+    terminal.type("hunter2-")
+    await terminal.shows("•" * 8)
+    terminal.type("hunter2\r")
     await terminal.shows("Acme is ready, as Ada")
     auth = sandbox.agent_dir / "auth.json"
     assert json.loads(auth.read_text()) == {"acme": {"type": "api_key", "token": "hunter2-hunter2"}}

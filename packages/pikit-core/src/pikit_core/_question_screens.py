@@ -6,6 +6,7 @@ from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.events import Key
 from textual.widgets import Input, OptionList, Static, TextArea
 
 from ._questions import Question, box
@@ -21,10 +22,7 @@ class _Asking(App[object]):
             border: none; height: 1fr; padding: 0;
         }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,ctrl+c", "quit", priority=True),
-        Binding("enter", "answer", priority=True),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,ctrl+c", "quit", priority=True)]
 
     def __init__(self, question: Question, title: str) -> None:
         super().__init__()
@@ -50,33 +48,33 @@ class Checkboxes(_Asking):
         self._ticked ^= {option}
         rows.replace_option_prompt_at_index(position, self._row(option))
 
-    def action_answer(self) -> None:
+    def on_option_list_option_selected(self) -> None:
         self.exit([each for each in self._question.options if each in self._ticked])
 
     def _row(self, option: str) -> Text:
         return Text(box(option, option in self._ticked))
 
 
-class Writing(_Asking):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("shift+enter,ctrl+j", "new_line", priority=True)]
+class _Lines(TextArea):
+    """It takes Enter itself, since a binding would overtake text that was typed just before."""
 
+    def on_key(self, event: Key) -> None:
+        if event.key == "enter":
+            event.prevent_default()
+            self.app.exit(self.text)
+        elif event.key in ("shift+enter", "ctrl+j"):
+            self.insert("\n")
+
+
+class Writing(_Asking):
     def compose(self) -> ComposeResult:
-        field = TextArea(printable(self._question.initial), highlight_cursor_line=False)
+        field = _Lines(printable(self._question.initial), highlight_cursor_line=False)
         field.cursor_blink = False
         field.move_cursor(field.document.end)
         yield self._frame(field, "Ctrl+J new line")
 
-    def action_new_line(self) -> None:
-        self.query_one(TextArea).insert("\n")
 
-    def action_answer(self) -> None:
-        self.exit(self.query_one(TextArea).text)
-
-
-class Masked(_Asking, inherit_bindings=False):
-    # Enter is left to the field. As a binding it would overtake a key that a password manager has just typed.
-    BINDINGS: ClassVar[list[BindingType]] = _Asking.BINDINGS[:1]
-
+class Masked(_Asking):
     def compose(self) -> ComposeResult:
         field = Input(password=True)
         field.cursor_blink = False
