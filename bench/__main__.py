@@ -5,7 +5,23 @@ import os
 import platform
 import sys
 
-from . import context, core, edit, flow, gate, linear, memory, review, router, subagents, team, usage, web, worktree
+from . import (
+    context,
+    core,
+    edit,
+    flow,
+    gate,
+    linear,
+    memory,
+    review,
+    router,
+    search,
+    subagents,
+    team,
+    usage,
+    web,
+    worktree,
+)
 
 MEASUREMENTS = (
     core.startup,
@@ -32,6 +48,7 @@ MEASUREMENTS = (
     context.shortening,
     flow.rounds,
     edit.editing,
+    search.reading,
     linear.linear_tools,
 )
 
