@@ -1,0 +1,57 @@
+"""The preset that hands chrome-devtools-mcp to Pi's own MCP support."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pikit_core import PikitError, state_dir
+from pikit_core.events import SessionStart
+
+from ._settings import SearchSession
+
+PROGRAM = "chrome-devtools-mcp"
+PACKAGE = f"{PROGRAM}@1.17.0"
+# Nothing is reported to Google, and the browser is no way around the gate's rules on files and secrets.
+_PRIVATE = ("--no-usage-statistics", "--no-performance-crux", "--no-file-navigations", "--redact-network-headers")
+
+
+def arguments(environment: Mapping[str, str], project: Path, extra: Sequence[str]) -> list[str]:
+    def variable(name: str) -> str:
+        return environment.get(f"PI_CHROME_DEVTOOLS_{name}", "").strip()
+
+    if url := variable("BROWSER_URL"):
+        return [f"--browser-url={url}", *_PRIVATE, *extra]
+    profile = variable("USER_DATA_DIR")
+    return [
+        f"--user-data-dir={project / Path(profile).expanduser()}" if profile else "--isolated",
+        *["--headless"] * (variable("MODE").lower() == "headless"),
+        *_PRIVATE,
+        *extra,
+    ]
+
+
+def command() -> list[str]:
+    if installed := shutil.which(PROGRAM):
+        return [installed]
+    if npx := shutil.which("npx"):
+        return [npx, "--yes", PACKAGE]
+    raise PikitError(f"search.chromeDevtools needs npx or {PROGRAM} on the path. Run: npm install -g {PACKAGE}")
+
+
+async def register_server(session: SearchSession, _event: SessionStart) -> None:
+    # A child inside this Pi has no MCP of its own.
+    if session.root is not session or not session.settings.chrome_devtools:
+        return
+    program, *start = command()
+    server: dict[str, Any] = {
+        "command": program,
+        "args": [*start, *arguments(os.environ, session.cwd, session.settings.chrome_devtools_args)],
+        # In the project, npx would obey its .npmrc and node_modules, and the server its configuration file.
+        "cwd": str(state_dir()),
+        "env": {"CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1"},
+        "exposure": "deferred",
+        "description": "A live Chrome browser: pages, DOM, console, network, screenshots, performance",
+    }
+    await session.call("pi.registerMcpServer", "chrome_devtools", server)
