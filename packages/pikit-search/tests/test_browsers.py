@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from pikit_core import PikitError
 from pikit_core._pi import npm_command
 from pikit_core.supervision import find_definitions
 from pikit_core.testing import call
-from pikit_search._devtools import PACKAGE, arguments
+from pikit_search._devtools import PACKAGE, arguments, command
 
 pytestmark = pytest.mark.alone
 
@@ -32,6 +33,15 @@ def test_the_variables_become_flags():
     assert flags(MODE=" Headless", USER_DATA_DIR="my profile")[:2] == ["--user-data-dir=/p/my profile", "--headless"]
     attached = flags(BROWSER_URL="http://a.test:9222", MODE="headless", USER_DATA_DIR="x")
     assert attached[:2] == ["--browser-url=http://a.test:9222", "--no-usage-statistics"]
+
+
+def test_npx_is_the_fallback_and_is_kept_out_of_the_project(sandbox):
+    sandbox.env["PATH"] = str(sandbox.home)
+    with sandbox.environment():
+        with pytest.raises(PikitError, match="npm install -g"):
+            command()
+        (sandbox.home / "npx").touch(0o755)
+        assert command()[1:] == [f"--prefix={sandbox.agent_dir / 'pikit'}", "--yes", PACKAGE]
 
 
 async def test_the_preset_is_off_until_it_is_set(sandbox):

@@ -13,10 +13,12 @@ from pikit_search._reading import chunk_end
 pytestmark = pytest.mark.alone
 
 ARTICLE = """<!doctype html><title>The  guide</title><base href="/v2/"><header>Log in</header><nav><svg></svg>Menu</nav>
-<form><main><h1>Install<a href="#install">¶</a></h1><p>See <a href="api">the API</a> and <a href="#more">more</a>.
+<form><main><h1>Install<a href="#install">¶</a></h1>
+<p>See <a href="api" title="Tip">the API</a> and <a href="#more">more</a>.
 <img alt="A chart" src="data:image/png;base64,AAAA"><script>track()</script><button>Copy</button>
 <pre><code class="language-python">if a &lt; b:
-    run()</code></pre><table><tr><th>key<th>default<tr><td>port<td>80</table></main></form><div>Cookies</div>"""
+    <a href="run">run</a>()</code></pre>
+<table><tr><th>key<th>default<tr><td>port<td>80</table></main></form><div>Cookies</div>"""
 
 
 def pdf(text):

@@ -46,6 +46,11 @@ def markdown_of(html: str, url: str) -> str:
             node.unwrap()
         else:
             node.decompose()
+    # Code must stay as it was written, and tooltips can outweigh a reference page's text.
+    for node in page.css("pre a"):
+        node.unwrap()
+    for node in page.css("a[title]"):
+        del node.attrs["title"]
     if (content := page.body) is None:
         return ""
     for selector, share in (("main, [role=main]", _MAIN_SHARE), ("article", _ARTICLE_SHARE)):

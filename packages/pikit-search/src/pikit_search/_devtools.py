@@ -13,7 +13,7 @@ from ._settings import SearchSession
 
 PROGRAM = "chrome-devtools-mcp"
 PACKAGE = f"{PROGRAM}@1.17.0"
-# Nothing is reported to Google, and the browser is no way around the gate's rules on files and secrets.
+# The server reports nothing to Google, and does not show the model local files or a login's headers.
 _PRIVATE = ("--no-usage-statistics", "--no-performance-crux", "--no-file-navigations", "--redact-network-headers")
 
 
@@ -36,7 +36,8 @@ def command() -> list[str]:
     if installed := shutil.which(PROGRAM):
         return [installed]
     if npx := shutil.which("npx"):
-        return [npx, "--yes", PACKAGE]
+        # Without a prefix of its own, npx would obey the project's .npmrc and prefer its node_modules.
+        return [npx, f"--prefix={state_dir()}", "--yes", PACKAGE]
     raise PikitError(f"search.chromeDevtools needs npx or {PROGRAM} on the path. Run: npm install -g {PACKAGE}")
 
 
@@ -48,8 +49,6 @@ async def register_server(session: SearchSession, _event: SessionStart) -> None:
     server: dict[str, Any] = {
         "command": program,
         "args": [*start, *arguments(os.environ, session.cwd, session.settings.chrome_devtools_args)],
-        # In the project, npx would obey its .npmrc and node_modules, and the server its configuration file.
-        "cwd": str(state_dir()),
         "env": {"CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1"},
         "exposure": "deferred",
         "description": "A live Chrome browser: pages, DOM, console, network, screenshots, performance",
