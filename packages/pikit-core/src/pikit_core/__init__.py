@@ -28,7 +28,7 @@ from ._routing import Route, RouteRequest, Utterance
 from ._segments import Segment
 from ._services import CHECKOUTS, SHELL_JUDGE, Checkouts, Service, ShellJudge
 from ._session import Origin, Session
-from ._settings import Settings, is_trusted, settings_file
+from ._settings import Settings, is_trusted, settings_file, spelling
 from ._text import clip, one_line, plural, printable, short_count, uncoloured
 from ._tool_paths import PATCH_HEADER, tool_path
 from ._tools import Tool, ToolOutput
@@ -138,6 +138,7 @@ __all__ = [
     "settings_file",
     "short_count",
     "spawn_agent",
+    "spelling",
     "state_dir",
     "tool_path",
     "try_lock",

@@ -4,6 +4,23 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+SECRET_FILES = """
+    .env .env.* .env-* .env_* *.env .envrc .dev.vars .npmrc
+    .netrc .pgpass .pypirc .git-credentials .htpasswd *.key *.pem
+    *.p12 *.pfx *.jks *.keystore id_rsa* id_dsa* id_ecdsa* id_ed25519* credentials credentials.json credentials.y*ml
+    secrets.json secrets.y*ml secrets.toml .secrets *.tfvars service*account*.json kubeconfig *.kubeconfig
+"""
+"""Names, apart by white space, in which `*` stands for any part."""
+HOME_CREDENTIAL_FILES = """
+    .aws/credentials .netrc .npmrc .pypirc .git-credentials .pgpass .my.cnf .vault-token .s3cfg .boto .terraformrc
+    .docker/config.json .kube/config .config/gh/hosts.yml .config/glab-cli/config.yml .config/hub .gem/credentials
+    .cargo/credentials .cargo/credentials.toml .terraform.d/credentials.tfrc.json .config/rclone/rclone.conf
+    .config/gcloud/application_default_credentials.json .cache/huggingface/token .gradle/gradle.properties
+    .config/git/credentials .claude/.credentials.json .codex/auth.json .composer/auth.json .databrickscfg
+    .fly/config.yml
+"""
+"""Paths within a home directory."""
+
 _MIN_CHARS, _MAX_CHARS = 6, 8192
 # Each shape is looked for only in text that has its marker, which is far quicker than one pattern for all.
 _SHAPES = {

@@ -3,20 +3,14 @@
 import os
 import re
 
+from pikit_core.secrets import HOME_CREDENTIAL_FILES, SECRET_FILES
+
 
 def any_of(words: str) -> str:
     """A regular expression with one alternative for each word, in which `*` stands for part of a name."""
     return "(?:" + "|".join(re.escape(word).replace(r"\*", "[^/]*") for word in words.split()) + ")"
 
 
-HOME_CREDENTIAL_FILES = """
-    .aws/credentials .netrc .npmrc .pypirc .git-credentials .pgpass .my.cnf .vault-token .s3cfg .boto .terraformrc
-    .docker/config.json .kube/config .config/gh/hosts.yml .config/glab-cli/config.yml .config/hub .gem/credentials
-    .cargo/credentials .cargo/credentials.toml .terraform.d/credentials.tfrc.json .config/rclone/rclone.conf
-    .config/gcloud/application_default_credentials.json .cache/huggingface/token .gradle/gradle.properties
-    .config/git/credentials .claude/.credentials.json .codex/auth.json .composer/auth.json .databrickscfg
-    .fly/config.yml
-"""
 _CREDENTIAL_PLACES = any_of(f"""{HOME_CREDENTIAL_FILES}
     .aws .azure .gnupg .kube .docker .password-store .oci .m2/settings.xml .mozilla .config/gcloud .config/gh .config/op
     .config/doctl .config/sops .config/age .config/google-chrome .config/chromium .config/bravesoftware .config/stripe
@@ -80,15 +74,7 @@ PERHAPS_DISPOSABLE = re.compile(f"/{_PERHAPS_BUILT}(/\\*)?$", re.IGNORECASE)
 _DATA = any_of("*.db *.sqlite *.sqlite3 *.duckdb *.rdb *.tfstate *.tfstate.* *.dump")
 IRREPLACEABLE = re.compile(f"/{_DATA}$", re.IGNORECASE)
 
-_SECRET_FILE = re.compile(
-    any_of("""
-        .env .env.* .env-* .env_* *.env .envrc .dev.vars .npmrc
-        .netrc .pgpass .pypirc .git-credentials .htpasswd *.key *.pem
-        *.p12 *.pfx *.jks *.keystore id_rsa* id_dsa* id_ecdsa* id_ed25519* credentials credentials.json credentials.y*ml
-        secrets.json secrets.y*ml secrets.toml .secrets *.tfvars service*account*.json kubeconfig *.kubeconfig
-    """)
-    + r"|\.env\*"
-)
+_SECRET_FILE = re.compile(any_of(SECRET_FILES) + r"|\.env\*")
 _TEMPLATE = re.compile(
     r"[._-](example|sample|template|dist|defaults|schema|pub)(\.\w+)?$|^(cert|ca|fullchain|chain|public)\w*\.pem$"
 )

@@ -9,6 +9,7 @@ from ._sandbox import Sandbox
 from ._site import Page, Site, Visit
 from ._step import DemoStep
 from ._terminal import Terminal
+from ._tree import go_back
 from ._waiting import eventually
 
 __all__ = [
@@ -25,5 +26,6 @@ __all__ = [
     "call",
     "eventually",
     "fail",
+    "go_back",
     "say",
 ]

@@ -12,10 +12,10 @@ from typing import Any
 
 from pikit_core import agent_dir, replace_file
 from pikit_core.events import ReplaceResult, Rewrite, ToolCall, ToolResult
-from pikit_core.secrets import by_shape
+from pikit_core.secrets import HOME_CREDENTIAL_FILES, by_shape
 
 from .._effects import Access, Bar, Finding, Level, Verdict
-from .._names import CREDENTIALS, DISPOSABLE, HOME_CREDENTIAL_FILES, is_secret_file, is_template, within
+from .._names import CREDENTIALS, DISPOSABLE, is_secret_file, is_template, within
 from .._policy import Policy
 from .._settings import GateSession
 from .._store import Store
