@@ -72,7 +72,8 @@ class Web:
         self.port = 20000 + os.getpid() % 400 * 25
         self.configure()
         self.state_file = sandbox.agent_dir / "web" / "server.json"
-        self.http = httpx.AsyncClient(trust_env=False, timeout=60)
+        self.key = ""
+        self.http = httpx.AsyncClient(trust_env=False, timeout=60, event_hooks={"request": [self._add_key]})
         cleanup.push_async_callback(self.http.aclose)
         self._browser = None
         self.page_errors = []
@@ -98,7 +99,17 @@ class Web:
         link = await self.cli("open")
         self.http.base_url = f"{self.address}/api"
         if not self.http.cookies and "pair=" in link:
-            await self.post("/pair", secret=link.strip().partition("pair=")[2])
+            await self.pair(link.strip().partition("pair=")[2])
+
+    async def pair(self, secret, **more):
+        """As a new device."""
+        self.http.cookies.clear()
+        response = await self.http.post("/pair", json={"secret": secret, **more})
+        self.key = response.raise_for_status().json()["text"]
+        return response
+
+    async def _add_key(self, request):
+        request.url = request.url.copy_add_param("key", self.key)
 
     def daemons(self):
         found = []
@@ -129,7 +140,7 @@ class Web:
     def socket(self, **options):
         cookies = {"cookie": "; ".join(f"{name}={value}" for name, value in self.http.cookies.items())}
         defaults = {"origin": self.address, "additional_headers": cookies, "proxy": None, "max_size": None}
-        return connect(f"{self.address.replace('http', 'ws')}/api/live", **defaults | options)
+        return connect(f"{self.address.replace('http', 'ws')}/api/live?key={self.key}", **defaults | options)
 
     async def watch(self, session=None, visible=True):
         watcher = Watcher(await self._cleanup.enter_async_context(self.socket()))
@@ -175,6 +186,7 @@ class Web:
             await context.add_cookies(
                 [{"name": key, "value": value, **place} for key, value in self.http.cookies.items()]
             )
+            await context.add_init_script(f"localStorage.setItem('key', '{json.dumps(self.key)}')")
         page = await context.new_page()
         page.on("pageerror", lambda error: self.page_errors.append(error))
         page.on("console", lambda line: "Content Security" in line.text and self.page_errors.append(line.text))

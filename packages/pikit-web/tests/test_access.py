@@ -35,6 +35,11 @@ async def test_a_stranger_gets_only_the_shell_pairing_and_a_little_health(web):
         assert "default-src 'none'" in (await stranger.get("/")).headers["content-security-policy"]
     with pytest.raises(InvalidStatus):
         await web.socket(additional_headers={})
+    key, web.key = web.key, "another"
+    assert (await web.http.get("/sessions")).status_code == 401
+    with pytest.raises(InvalidStatus):
+        await web.socket()
+    web.key = key
     assert (await web.get("/health"))["stateFile"] == str(web.state_file)
     assert web.state_file.stat().st_mode & 0o777 == 0o600
 
@@ -74,14 +79,13 @@ async def test_host_and_origin_are_checked_in_every_mode(web, auth):
 
 async def test_a_code_pairs_once_and_a_revoked_device_is_cut_off(web):
     await web.start()
-    web.http.cookies.clear()
     shown = await web.cli("pair")
     assert "▄" in shown
     code = re.search(r"code (\S+)", shown)[1]
-    response = await web.http.post("/pair", json={"secret": f" {code.lower()} ", "name": "Phone\x1b[2J"})
+    response = await web.pair(f" {code.lower()} ", name="Phone\x1b[2J")
     assert {"HttpOnly", "SameSite=strict", "Path=/api"} <= {*response.headers["set-cookie"].split("; ")}
-    cookie = next(iter(web.http.cookies.values())).encode()
-    assert not any(cookie in file.read_bytes() for file in web.sandbox.agent_dir.rglob("web*") if file.is_file())
+    stored = b"".join(file.read_bytes() for file in web.sandbox.agent_dir.rglob("web*") if file.is_file())
+    assert not any(half.encode() in stored for half in (*web.http.cookies.values(), web.key))
     watcher = await web.watch("anything")
 
     device = re.search(r"(\w+) .* Phone\\x1b", await web.cli("devices"))[1]

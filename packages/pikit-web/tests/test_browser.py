@@ -5,10 +5,11 @@ import signal
 import threading
 from pathlib import Path
 
+import httpx
 import pytest
 from playwright.async_api import expect
 
-from pikit_core.testing import Reply, call, eventually
+from pikit_core.testing import Page, Reply, Site, call, eventually
 
 PROGRAMS = Path(__file__).with_name("programs")
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="
@@ -50,6 +51,15 @@ async def test_a_terminal_pi_from_its_footer_link_through_a_killed_daemon(web, s
     await terminal.shows("from the page", "ok")
     assert "pair=" not in page.url
     await eventually(lambda: links()[-1] != link)
+
+    # What a development server on another port is sent does not admit it.
+    visits = []
+    neighbour = Site(web.sandbox, lambda visit: visits.append(visit) or Page({}))
+    await (tab := await page.context.new_page()).goto(f"http://{neighbour.address}/api/users")
+    assert await tab.evaluate("localStorage.length") == 0
+    await tab.close()
+    async with httpx.AsyncClient(headers={"cookie": visits[0].headers["cookie"]}, trust_env=False) as replaying:
+        assert (await replaying.get(f"{web.address}/api/sessions")).status_code == 401
 
     release = threading.Event()
     web.model.script(Reply("one two three four", thinking="hmm", pace=lambda number: number == 3 and release.wait()))
@@ -119,7 +129,7 @@ async def test_a_browser_session_from_pairing_to_deletion(web, size):
         await web.start()
         await route.abort()
 
-    await page.route("**/prompt", lose_reply, times=1)
+    await page.route("**/prompt?*", lose_reply, times=1)
     await send(page, "just once")
     await send(page, "resumed")
     await expect(said(page)).to_have_text(["change it", "Edited.", "just once", "ok", "resumed", "ok"])

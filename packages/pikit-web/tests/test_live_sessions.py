@@ -5,11 +5,14 @@ import os
 import re
 import signal
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from pikit_core.testing import Reply, call, eventually
+from pikit_web._daemon import browser_pis, server
+from pikit_web._daemon.site import Site
 
 PROGRAMS = Path(__file__).with_name("programs")
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="
@@ -120,6 +123,47 @@ async def test_a_session_file_never_has_two_writers(web):
     await eventually(lambda: watcher.about["kind"] == "terminal" and not web.daemons()[0].children())
 
 
+async def test_a_terminal_overtakes_a_browsers_pi_that_is_starting(web):
+    file, hold = web.save("one", "before", "yes"), web.sandbox.write("hold", "")
+    web.sandbox.configure(extensions=[str(PROGRAMS / "slow_start.js")])
+    await web.start()
+    prompting = asyncio.create_task(web.prompt("one", "from the page"))
+    await eventually(hold.with_name("starting").exists)
+    web.sandbox.env["IN_TERMINAL"] = "1"
+    pi = await web.sandbox.rpc("--session", file)
+    await prompting
+    await eventually(lambda: pi.seen("agent_settled") and not web.daemons()[0].children())
+    watcher = await web.watch("one")
+    await watcher.sees("ok")
+    assert (watcher.texts, watcher.about["kind"]) == (["before", "yes", "from the page", "ok"], "terminal")
+
+
+async def test_only_an_idle_browser_session_is_closed(web, monkeypatch):
+    """With the daemon's parts in this process, so that its hour can be made short."""
+    monkeypatch.setattr(browser_pis, "_IDLE_SECONDS", 0.2)
+    site, file = Site(0), web.save("one", "before", "yes")
+    reply, release = halting("a long reply", 1)
+    web.model.script(reply)
+    async with server._hosts_attached(site):
+        opening = asyncio.create_task(site.pis.open("one", web.sandbox.project, file))
+        pi = await eventually(lambda: site.pis.of("one"))
+        try:
+            pi.ran_command = True
+            live = await opening
+            await eventually(lambda: time.monotonic() - pi.used > 0.4)
+            await pi.agent.prompt("work")
+            await eventually(lambda: live.draft.text)
+            pi.ran_command = False
+            await eventually(lambda: time.monotonic() - pi.used > 0.4)
+            assert pi.ending is None
+            release.set()
+            await eventually(lambda: not site.pis.all and not site.hub.attached)
+        finally:
+            release.set()
+            await pi.close()
+    assert "a long reply" in file.read_text()
+
+
 async def test_questions_and_other_extensions_dialogs_in_a_browser_session(web):
     web.sandbox.install(PROGRAMS / "asker.py")
     web.sandbox.configure(extensions=[str(PROGRAMS / "dialogs.js")])
@@ -176,8 +220,7 @@ async def test_a_terminal_without_a_file_and_its_links(web):
     await terminal.shows("Reloaded", "⧉")
     await terminal.submit("/web")
     link = re.search(r"http\S+/#/s/(\S+)\?pair=(\S+)", await terminal.shows("?pair="))
-    web.http.cookies.clear()
-    await web.post("/pair", secret=link[2])
+    await web.pair(link[2])
     assert (link[1], (await web.get("/sessions"))["total"]) == (session, 1)
 
     await terminal.submit("/survey")

@@ -1,8 +1,11 @@
 import { signal } from "@preact/signals";
+import { stored } from "./state/stored";
 
 const PATIENCE_MS = 150_000;
 
 export const unpaired = signal(false);
+/** The half of this device's credential that, unlike its cookie, no other port of the host is sent. */
+export const deviceKey = stored("key", "");
 
 export class ApiError extends Error {
   /** Zero if no answer came. */
@@ -16,6 +19,11 @@ export class ApiError extends Error {
 
 type Query = Record<string, string | number | undefined>;
 
+export function apiUrl(path: string, query: Query = {}) {
+  const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, `${value}`]]));
+  return `/api${path}?${new URLSearchParams([...given, ["key", deviceKey.peek()]])}`;
+}
+
 async function request<T>(
   method: string,
   path: string,
@@ -23,11 +31,9 @@ async function request<T>(
   body?: unknown,
   signal = AbortSignal.timeout(PATIENCE_MS),
 ): Promise<T> {
-  const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, `${value}`]]));
   const content =
     body === undefined ? {} : { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const url = `/api${path}${given.length > 0 ? `?${new URLSearchParams(given)}` : ""}`;
-  const response = await fetch(url, { method, signal, ...content }).catch(() => undefined);
+  const response = await fetch(apiUrl(path, query), { method, signal, ...content }).catch(() => undefined);
   const reply = await response?.json().catch(() => undefined);
   if (response?.status === 500) throw new ApiError("The daemon failed. Its log is logs/web.log.", 500);
   // A proxy's own error page is no answer either.

@@ -22,13 +22,14 @@ async def _play(_sandbox: Sandbox, pi: RpcPi) -> AsyncIterator[str]:
     yield f"> /web\n{address}#/s/{session}?pair=…"
     async with httpx.AsyncClient(base_url=f"{address}api", trust_env=False, timeout=30) as browser:
         yield f"Before pairing, the list of sessions answers {(await browser.get('/sessions')).status_code}."
-        await browser.post("/pair", json={"secret": token})
+        key = {"key": (await browser.post("/pair", json={"secret": token})).json()["text"]}
+        browser.params = httpx.QueryParams(key)
         async with asyncio.timeout(30):
             while not (await browser.post(f"/sessions/{session}/resume")).is_success:  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
         await browser.post(f"/sessions/{session}/prompt", json={"id": "demo", "text": "Hello from a phone"})
         await eventually(lambda: pi.seen("agent_settled"))
-        for item in (await browser.get(f"/sessions/{session}/items", params={"before": 50})).json():
+        for item in (await browser.get(f"/sessions/{session}/items", params={**key, "before": 50})).json():
             yield f"In the browser, {item['kind']}: {item['text']}"
 
 

@@ -1,4 +1,4 @@
-import { sessionPath } from "../api";
+import { apiUrl, sessionPath } from "../api";
 import type { Call, Item } from "../api-types";
 import { literal, withoutColours } from "../format";
 import { Counts, Diff, parsePatch } from "../parts/diff";
@@ -162,9 +162,8 @@ function Output({ shown, item }: Props) {
 }
 
 function Images({ shown, item }: Props) {
-  const sources = Array.from(
-    { length: item.images },
-    (_, n) => `/api${sessionPath(shown.id, "items", item.id, "images", n)}`,
+  const sources = Array.from({ length: item.images }, (_, n) =>
+    apiUrl(sessionPath(shown.id, "items", item.id, "images", n)),
   );
   return sources.length > 0 ? (
     <div class="images">

@@ -9,6 +9,8 @@ export function steady(scroller: HTMLElement) {
   let anchor: Element | undefined;
   let distance = 0;
   let unfoldedAt = 0;
+  // Until it has been drawn, however long a slow device takes.
+  let toggled = false;
   const fromEnd = (element: Element) => column.getBoundingClientRect().bottom - element.getBoundingClientRect().top;
 
   function mark() {
@@ -19,9 +21,10 @@ export function steady(scroller: HTMLElement) {
   }
 
   function correct() {
-    const reading = scroller.scrollTop < -AT_END || Date.now() - unfoldedAt < 500;
+    const reading = scroller.scrollTop < -AT_END || toggled || Date.now() - unfoldedAt < 500;
     const growth = anchor?.isConnected ? fromEnd(anchor) - distance : 0;
     if (reading && Math.abs(growth) >= 1) scroller.scrollTop -= growth;
+    if (Math.abs(growth) >= 1) toggled = false;
     mark();
   }
 
@@ -30,6 +33,7 @@ export function steady(scroller: HTMLElement) {
   scroller.addEventListener("scroll", correct);
   scroller.addEventListener("click", ({ target }) => {
     if ((target as Element).closest(".fold")) unfoldedAt = Date.now();
+    toggled = Boolean((target as Element).closest(".fold > .summary"));
   });
   return () => observer.disconnect();
 }

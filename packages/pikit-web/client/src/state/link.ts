@@ -1,6 +1,6 @@
 // The one WebSocket. On every connection the page says what it has, and so it needs no log of what it missed.
 import { batch, computed, signal } from "@preact/signals";
-import { unpaired } from "../api";
+import { apiUrl, unpaired } from "../api";
 import type { Frame, Overview, Watch } from "../api-types";
 import { shown } from "./conversation";
 import { identify } from "./viewer";
@@ -40,7 +40,7 @@ function drop() {
 
 function connect() {
   drop();
-  socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/live`);
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}${apiUrl("/live")}`);
   socket.onopen = () => watch(true);
   socket.onmessage = ({ data }) => batch(() => receive(JSON.parse(data)));
   socket.onclose = retry;

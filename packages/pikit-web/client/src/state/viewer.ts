@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
-import { get, post, unpaired } from "../api";
-import type { Viewer } from "../api-types";
+import { deviceKey, get, post, unpaired } from "../api";
+import type { Text, Viewer } from "../api-types";
 
 export const viewer = signal<Viewer | undefined>(undefined);
 
@@ -10,7 +10,7 @@ export async function identify() {
 }
 
 export async function pair(secret: string) {
-  await post("/pair", { secret, name: deviceName() });
+  deviceKey.value = (await post<Text>("/pair", { secret, name: deviceName() })).text;
   await identify();
 }
 

@@ -1,4 +1,4 @@
-"""Who may use the app: pairing, and the cookies that it gives."""
+"""Who may use the app: pairing, and the credentials that it gives."""
 
 import hashlib
 import math
@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from pikit_core import SettingsError, one_line, settings_file
 
@@ -27,6 +28,21 @@ def own_settings() -> WebSettings:
     return feature.settings.read(settings_file())
 
 
+class Credential(NamedTuple):
+    """Neither half admits without the other.
+
+    A browser sends a cookie to every port of its host, and so to any development server there. The key is in the
+    page's storage, which is kept apart by port.
+    """
+
+    cookie: str
+    key: str
+
+    @property
+    def digest(self) -> str:
+        return _digest(f"{self.cookie} {self.key}")
+
+
 class Access:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -39,11 +55,11 @@ class Access:
             return own_settings().auth == "none"
         return False
 
-    def device(self, cookie: str | None) -> str | None:
-        return self._store.device_with(_digest(cookie)) if cookie else None
+    def device(self, credential: Credential) -> str | None:
+        return self._store.device_with(credential.digest) if all(credential) else None
 
-    def admits(self, cookie: str | None) -> bool:
-        return bool(self.device(cookie)) or self.open_to_all
+    def admits(self, credential: Credential) -> bool:
+        return bool(self.device(credential)) or self.open_to_all
 
     def token(self, *, expires: bool = True, on_use: Callable[[], object] = lambda: None) -> str:
         return self._offer(secrets.token_urlsafe(16), expires, on_use)
@@ -55,16 +71,16 @@ class Access:
     def withdraw(self, secret: str) -> None:
         self._secrets.pop(_digest(secret), None)
 
-    def pair(self, secret: str, name: str) -> str:
-        """Spend a link's token or a code on a cookie."""
+    def pair(self, secret: str, name: str) -> Credential:
+        """Spend a link's token or a code."""
         # A token cannot be guessed, so those who guess at codes cannot lock its holder out.
         offer = self._take(secret) if len(secret) > 2 * _CODE_LENGTH else self._take_code(secret)
         if not offer:
             raise RefusedError(403, "That code or link is wrong, used or expired. `pikit web pair` gives a new one.")
-        cookie = secrets.token_urlsafe(32)
-        self._store.add_device(secrets.token_hex(3), _digest(cookie), one_line(name, 60) or "A browser")
+        credential = Credential(secrets.token_urlsafe(32), secrets.token_urlsafe(24))
+        self._store.add_device(secrets.token_hex(3), credential.digest, one_line(name, 60) or "A browser")
         offer()
-        return cookie
+        return credential
 
     def _take_code(self, typed: str) -> Callable[[], object] | None:
         guesses, now = self._wrong_guesses, time.monotonic()

@@ -84,8 +84,8 @@ class Feed:
     def __init__(self, site: Site, socket: WebSocket) -> None:
         self._site = site
         self._socket = socket
-        self._cookie = socket.cookies.get(site.cookie)
-        self._device = site.access.device(self._cookie) or ""
+        self._credential = site.credential_of(socket)
+        self._device = site.access.device(self._credential) or ""
         self._follower: _Follower | None = None
         self._overview: Overview | None = None
         self._visible = False
@@ -116,7 +116,7 @@ class Feed:
             changed.set()
 
     async def _send(self, changed: asyncio.Event) -> None:
-        while self._site.access.admits(self._cookie):
+        while self._site.access.admits(self._credential):
             changed.clear()
             follower, frame = self._follower, Frame()
             if follower and (news := await follower.news()) and follower is self._follower:

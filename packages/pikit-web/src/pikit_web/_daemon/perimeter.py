@@ -56,7 +56,7 @@ class Perimeter:
             # Pages on other ports of this machine are the same site, so their requests carry the cookie.
             if headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
                 raise RefusedError(403, "Requests from other origins are refused.")
-            if path not in _PUBLIC and not self._site.access.admits(request.cookies.get(self._site.cookie)):
+            if path not in _PUBLIC and not self._site.access.admits(self._site.credential_of(request)):
                 raise RefusedError(401, "This device is not paired.")
         limit = _MAX_PUBLIC_BODY_BYTES if path in _PUBLIC else _MAX_BODY_BYTES
         if "transfer-encoding" in headers:

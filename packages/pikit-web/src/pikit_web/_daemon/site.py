@@ -7,11 +7,13 @@ import time
 from collections.abc import Callable
 from urllib.parse import quote
 
+from fastapi.requests import HTTPConnection
+
 from pikit_core import replace_file
 
 from .._discovery import STATIC, state_file
 from .._protocol import Health, Publication
-from .access import LINK_MINUTES, Access
+from .access import LINK_MINUTES, Access, Credential
 from .actions import Actions
 from .browser_pis import BrowserPis
 from .catalogue import Catalogue
@@ -53,6 +55,10 @@ class Site:
     @property
     def local_address(self) -> str:
         return f"http://127.0.0.1:{self.port}/"
+
+    def credential_of(self, request: HTTPConnection) -> Credential:
+        """The key is in the query, since neither a WebSocket nor an image can be given a header."""
+        return Credential(request.cookies.get(self.cookie, ""), request.query_params.get("key", ""))
 
     def link(self, session: str | None, token: str, *, local: bool = False) -> str:
         """The token is in the fragment, which a browser sends to no server."""

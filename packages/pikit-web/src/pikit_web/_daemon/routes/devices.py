@@ -19,20 +19,23 @@ _COOKIE_SECONDS = 400 * 86400
 @router.get("/health")
 async def health(site: TheSite, request: Request) -> dict[str, Any]:
     reply = site.health.model_dump()
-    if site.access.admits(request.cookies.get(site.cookie)):
+    if site.access.admits(site.credential_of(request)):
         reply |= {"root": STATIC.parent, "stateFile": state_file(), "tailscale": site.tailnet.state}
     return reply
 
 
 @router.post("/pair")
-async def pair(site: TheSite, pairing: Pairing, request: Request, response: Response) -> None:
-    if not site.access.device(request.cookies.get(site.cookie)):
-        _set_cookie(site, request, response, site.access.pair(pairing.secret, pairing.name))
+async def pair(site: TheSite, pairing: Pairing, request: Request, response: Response) -> Text:
+    """Returns the device's key."""
+    if not site.access.device(credential := site.credential_of(request)):
+        credential = site.access.pair(pairing.secret, pairing.name)
+        _set_cookie(site, request, response, credential.cookie)
+    return Text(text=credential.key)
 
 
 @router.get("/viewer")
 async def viewer(site: TheSite, request: Request, response: Response) -> Viewer:
-    if device := site.access.device(request.cookies.get(site.cookie)):
+    if device := site.access.device(site.credential_of(request)):
         site.store.mark_seen(device)
         _set_cookie(site, request, response, request.cookies[site.cookie])
     return Viewer(device=device, home=str(Path.home()))
@@ -62,7 +65,7 @@ async def push_key(site: TheSite) -> Text:
 
 @router.post("/push")
 async def subscribe(site: TheSite, subscription: Subscription, request: Request) -> None:
-    site.push.subscribe(subscription, site.access.device(request.cookies.get(site.cookie)) or "")
+    site.push.subscribe(subscription, site.access.device(site.credential_of(request)) or "")
 
 
 @router.delete("/push")
