@@ -177,7 +177,7 @@ async def test_a_resumed_session_keeps_its_tier_and_has_no_trace_of_the_failure(
 
 
 async def test_a_failed_compaction_sends_the_next_one_elsewhere(stage):
-    stage.tiers(medium=["a", "b"])
+    stage.tiers(medium=["a", "b", "c"])
     stage.sandbox.configure(compaction={"keepRecentTokens": 1}, retry={"enabled": False})
     pi = await stage.sandbox.rpc()
     await pi.run("one")
@@ -187,6 +187,22 @@ async def test_a_failed_compaction_sends_the_next_one_elsewhere(stage):
         await pi.command("compact")
     assert "ok" in (await pi.command("compact"))["summary"]
     assert stage.asked[-1] == "b"
+
+    # After an overflow the run goes on by itself, here past a summary whose error has no status.
+    summaries, down = [], {"b"}
+
+    def overflowing(request):
+        if not request.tools:
+            summaries.append(request.model)
+            return Reply("half", broken=True) if request.model in down else say("THE GIST")
+        return None if "THE GIST" in str(request.texts()) and len(down) == 1 else fail(400, "prompt is too long")
+
+    await pi.run("three")
+    stage.model.rules.insert(0, overflowing)
+    assert (await pi.reply_to("four")).text == "ok"
+    assert [*dict.fromkeys(summaries)] == ["b", "c"]
+    down |= {"a", "c"}
+    assert (await pi.reply_to("five")).stop_reason == "error"
 
 
 async def test_routing_goes_on_when_the_database_is_damaged(stage):

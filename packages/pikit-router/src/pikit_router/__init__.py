@@ -69,7 +69,7 @@ async def remember_input(session: RouterSession, event: Input) -> None:
 
 @feature.on(AgentSettled, children=True)
 async def end_run(session: RouterSession, _event: AgentSettled) -> None:
-    session.state(Router).mid_run = False
+    session.state(Router).end_run()
 
 
 @feature.on(AfterProviderResponse, children=True)
@@ -82,9 +82,9 @@ async def judge_reply(session: RouterSession, event: MessageEnd) -> Retry | None
     return Retry() if session.state(Router).fails_over(event) else None
 
 
-@feature.on(SessionCompactFailed, children=True)
+@feature.intercept(SessionCompactFailed, children=True)
 async def note_failed_summary(session: RouterSession, event: SessionCompactFailed) -> None:
-    session.state(Router).compaction_failed(event.error_message)
+    await session.state(Router).compaction_failed(event.error_message)
 
 
 @feature.on(SessionStart)

@@ -1,5 +1,6 @@
 """One session's routing: a tier for each turn, a model for each request, and the next model after a failure."""
 
+import asyncio
 import re
 import time
 from contextlib import suppress
@@ -28,6 +29,9 @@ from ._settings import KEY, PROVIDER, RouterSession, key_of
 from ._small_talk import is_go_ahead, is_greeting
 from ._store import Decision
 
+_SUMMARY_ERROR = re.compile(r"[Ss]ummarization failed: (?!generation hit)(.*)", re.DOTALL)
+_QUEUEING_SECONDS = 5
+
 
 @dataclass(frozen=True)
 class _Turn:
@@ -42,12 +46,14 @@ class Router:
         self._session = session
         self.typed = ""
         self.response: Response | None = None
-        self.mid_run = False
+        self._mid_run = False
         """A message that arrives now steers the work under way, and is no new turn."""
         self._prompt = ""
         self._unrated = False
         self._alone = False
+        self._overflowed = False
         self._summariser: ModelRef | None = None
+        self._failed_summaries: set[str] = set()
         self._answered: ModelRef | None = None
         self._failed: dict[str, str] = {}
         """The errors of the present request, by model. None is asked twice, so failing over always ends."""
@@ -63,7 +69,7 @@ class Router:
             self._failed.clear()
         pool = await self._pool()
         turn = _Turn(**(request.state or {}))
-        if request.reason == "user" and not self.mid_run and request.recent and request.recent[-1].role == "user":
+        if request.reason == "user" and not self._mid_run and request.recent and request.recent[-1].role == "user":
             self._prompt = request.recent[-1].text
             verdict, stay = await self._assess(pool, request, turn)
         else:
@@ -86,7 +92,8 @@ class Router:
         model = ModelRef(provider=reply.message.provider, id=reply.message.model)
         reply.response, self.response = self.response, None
         self._answered = model
-        self.mid_run = bool(reply.message.tool_calls)
+        self._overflowed = reply.overflow and reply.message.stop_reason == "error"
+        self._mid_run = bool(reply.message.tool_calls) or self._overflowed
         # The router's own errors come as replies too, from the virtual model.
         if model.provider == PROVIDER or not self._is_configured(model):
             return False
@@ -99,12 +106,29 @@ class Router:
         self._failed.clear()
         return False
 
-    def compaction_failed(self, error: str) -> None:
-        """Pi routes a summary once, however often it retries; all that can be done is to spare the next one."""
+    async def compaction_failed(self, error: str) -> None:
+        """Pi routes a summary once, however often it retries. So the model cools, and the next one goes elsewhere."""
         model, self._summariser = self._summariser, None
-        if model and (status := re.search(r"\b[45]\d\d\b.*", error, re.DOTALL)):
-            message = Message(role="assistant", stop_reason="error", error_message=status[0])
-            note_reply(self._session, model, Completion(message=message, response=self.response))
+        if not model or not (cause := _SUMMARY_ERROR.search(error)):
+            return
+        message = Message(role="assistant", stop_reason="error", error_message=cause[1])
+        failure = note_reply(self._session, model, Completion(message=message, response=self.response))
+        # Each model counts once in a run, so that this ends.
+        if failure and self._overflowed and not self._alone and key_of(model) not in self._failed_summaries:
+            self._failed_summaries.add(key_of(model))
+            await self._have_pi_go_on()
+
+    async def _have_pi_go_on(self) -> None:
+        """After an overflow, Pi ends the run unless a message is queued; and only the user's earns another summary."""
+        await self._session.send("Continue.", deliver_as="steer")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_QUEUEING_SECONDS):
+                while not await self._session.call("ctx.hasPendingMessages"):  # noqa: ASYNC110
+                    await asyncio.sleep(0.01)
+
+    def end_run(self) -> None:
+        self._mid_run = self._overflowed = False
+        self._failed_summaries.clear()
 
     def _is_configured(self, model: ModelRef) -> bool:
         # Bad settings are reported when Auto is used, not on turns that do not need them.
