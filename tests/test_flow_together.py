@@ -80,6 +80,20 @@ async def test_a_goal_waits_for_a_child_which_gets_its_own_copy_of_a_file(sandbo
     assert (last.last, "update_goal" in last.tools) == (text, False)
 
 
+async def test_a_goals_tokens_stop_a_child_in_a_process_of_its_own(sandbox):
+    prepare(sandbox)
+    sandbox.configure(subagents={"transport": "process"})
+    # Its first reply uses up the tokens, and its second never comes.
+    child = iter([say("word " * 40_000) + call("ls"), held := Reply(until=threading.Event())])
+    sandbox.on_close(held.until.set)
+    sandbox.model.rules.append(lambda request: next(child) if "You are a subagent" in request.system else None)
+    sandbox.model.script(call("subagent_create", prompt="look"), "waiting")
+    pi = await sandbox.rpc()
+    await pi.prompt("/goal --tokens 30k delegate")
+    await pi.notice("Goal out of budget")
+    await eventually(lambda: "the goal's tokens are used up" in str(pi.seen("message_end")))
+
+
 def test_a_goal_goes_on_through_a_compaction_that_it_asked_for(sandbox):
     prepare(sandbox)
     sandbox.model.rules.append(lambda request: None if request.tools else say("SUMMARY"))

@@ -17,6 +17,7 @@ from pikit_core.events import (
 )
 
 from . import _autoresearch, _loops, _plan, _verify
+from ._goal import children as goal_children
 from ._goal import commands as goal_commands
 from ._goal import hooks as goal_hooks
 from ._goal import pursuit
@@ -33,7 +34,7 @@ feature.tool(exposure="deferred", read_only=True)(goal_tools.get_goal)
 feature.tool(exposure="deferred")(goal_tools.update_goal)
 feature.intercept(ToolResult, only=["update_goal"])(goal_tools.keep_tail)
 feature.intercept(TurnStart, when=When(record=pursuit.RECORD))(goal_hooks.before_turn)
-feature.intercept(TurnStart, children="only", when=When(record=pursuit.RECORD))(goal_hooks.before_childs_turn)
+feature.intercept(TurnStart, children="only", when=When(record=pursuit.RECORD))(goal_children.before_childs_turn)
 feature.on(goal_hooks.Replied, only=["assistant"], when=When(record=pursuit.RECORD))(goal_hooks.after_reply)
 feature.on(goal_hooks.ToolFinished, when=When(record=pursuit.RECORD))(goal_hooks.after_tool)
 feature.intercept(goal_hooks.RunEnding, when=When(record=pursuit.RECORD))(goal_hooks.before_settling)

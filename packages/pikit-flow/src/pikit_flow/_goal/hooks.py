@@ -1,6 +1,5 @@
 """Sending the agent back to work, and knowing when not to. A round lasts until the model ends its turn."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import AliasPath, Field
@@ -22,7 +21,8 @@ from pikit_core.events import (
 from .._conversation import tell_model
 from .._plan import open_tasks
 from .._settings import FlowSession
-from .pursuit import TOOLS, Goal, Pursuit
+from .children import Warden
+from .pursuit import TOOLS, Pursuit
 
 
 class ToolFinished(Event):
@@ -54,6 +54,7 @@ async def follow_branch(session: FlowSession, event: SessionStart | SessionTree)
         # What other branches have spent since is not this one's.
         goal.session_tokens = await pursuit.session_tokens()
     elif event.reason in ("reload", "restart"):
+        session.state(Warden).watch(goal)
         return
     how = "with your next prompt, or with /goal resume" if goal.active else "with /goal resume"
     session.notify(f"{goal.describe()}\nIt goes on {how}. /goal stop ends it.")
@@ -64,6 +65,7 @@ async def before_turn(session: FlowSession, _event: TurnStart) -> Stop | None:
     pursuit = session.state(Pursuit)
     if not (goal := await pursuit.active()):
         return None
+    session.state(Warden).watch(goal)
     if goal.out_of_tokens:
         await pursuit.halt_and_say(goal, "out of budget", "its tokens are used up")
         if session.expecting:
@@ -73,24 +75,6 @@ async def before_turn(session: FlowSession, _event: TurnStart) -> Stop | None:
     elif reason := pursuit.progress.begin_turn():
         await pursuit.halt_and_say(goal, "stalled", reason)
     return None if goal.active else Stop()
-
-
-@dataclass
-class _Child:
-    session: FlowSession
-    goal: Goal | None = None
-    """The one that it has been working for."""
-
-
-async def before_childs_turn(session: FlowSession, _event: TurnStart) -> Stop | None:
-    """Children spend while the main agent waits. Their results wake it, and it then ends the goal."""
-    child = session.state(_Child)
-    child.goal = await session.root.state(Pursuit).active() or child.goal
-    if child.goal and child.goal.out_of_tokens:
-        # Only once, so that it can be given other work later.
-        child.goal = None
-        return Stop()
-    return None
 
 
 async def after_reply(session: FlowSession, event: Replied) -> None:

@@ -1,5 +1,6 @@
 """A goal's state, as it is saved and shown."""
 
+import asyncio
 from typing import Literal
 
 from pikit_core import PikitError, Segment, one_line, short_count
@@ -70,6 +71,8 @@ class Pursuit:
         self.progress = Progress()
         self.stop_reason = ""
         """Of the model's latest reply."""
+        self.stirred = asyncio.Event()
+        """Set when the goal changes, or a child may have spent."""
 
     async def active(self) -> Goal | None:
         goal = await self.saved.get()
@@ -97,6 +100,7 @@ class Pursuit:
 
     async def save(self, goal: Goal) -> None:
         self.draw(goal)
+        self.stirred.set()
         await self.saved.set(goal)
 
     def draw(self, goal: Goal | None) -> None:
