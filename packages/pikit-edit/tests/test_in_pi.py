@@ -68,7 +68,7 @@ def ruff(kit):
     """Real ruff, where the project would have it."""
     (kit.project / ".venv/bin").mkdir(parents=True)
     (kit.project / ".venv/bin/ruff").symlink_to(shutil.which("ruff", path=Path(sys.executable).parent))
-    kit.write("pyproject.toml", "[tool.ruff]\nextend-exclude = ['made.py']\n")
+    kit.write("pyproject.toml", "[tool.ruff]\nextend-exclude = ['made.py']\n[tool.ruff.format]\n")
     return kit
 
 
@@ -125,3 +125,21 @@ def test_which_fixers_a_file_gets(sandbox):
     sandbox.write(".prettierignore", "web/src")
     sandbox.write("web/.prettierrc", "{}")
     assert [job.cwd for job in jobs_for(files[:1], sandbox.project, [])] == [sandbox.project / "web", sandbox.project]
+
+
+@pytest.mark.alone
+def test_ruff_formats_only_where_the_project_has_it_format(sandbox):
+    sandbox.write(".venv/bin/ruff", "").chmod(0o755)
+    sandbox.write("pyproject.toml", "[tool.ruff]\nline-length = 100\n[tool.ruff.lint]\nselect = ['E']\n")
+    for name, text, formats in (
+        ("Makefile", "lint:\n\truff check .\n#\truff format .\n", False),
+        ("src/ruff.toml", "[lint]\n", False),
+        ("src/ruff.toml", "\ufeff[format]\r\n", True),
+        (".pre-commit-config.yaml", "hooks:\r\n  - id: ruff-format\r\n", True),
+        (".github/workflows/ci.yml", "- run: uvx ruff format --check\n", True),
+        ("noxfile.py", 'session.run("ruff", "format")\n', True),
+    ):
+        file = sandbox.write(name, text)
+        (job,) = jobs_for([sandbox.project / "src/a.py"], sandbox.project, [])
+        assert [command[1] for command in job.commands] == ["check", *["format"] * formats], text
+        file.unlink()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import tomllib
 from collections import defaultdict
@@ -16,6 +17,12 @@ from .._settings import OwnFixer
 
 _SCRIPTS = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
 _PROGRAM_DIRECTORIES = ("node_modules/.bin", ".venv/bin", "venv/bin")
+# Ruff's configuration serves its linter too, and its formatter needs none, so these tell whether that is in use.
+_TASK_FILES = """
+    pyproject.toml .pre-commit-config.y*ml lefthook.y*ml Makefile justfile Justfile Taskfile.y*ml noxfile.py tox.ini
+    .gitlab-ci.yml .github/workflows/*.y*ml
+"""
+_RUFF_FORMAT = re.compile(r"""^[^#\n]*\bruff[ .,"'-]{1,4}format\b""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class Fixer:
 
 
 _BLACK = Fixer("black", ".py .pyi", "pyproject.toml:tool.black", ("--quiet",))
+_RUFF_FORMATTER = Fixer("ruff", "", ".ruff.toml:format ruff.toml:format pyproject.toml:tool.ruff.format", ())
 # Linters come before formatters, which tidy what those leave.
 _KNOWN = (
     Fixer("eslint", f"{_SCRIPTS} .vue .svelte", "eslint.config.* .eslintrc* package.json:eslintConfig", ("--fix",)),
@@ -72,11 +80,11 @@ def jobs_for(files: Sequence[Path], root: Path, own: Sequence[OwnFixer]) -> dict
         if matching := [file for file in files if file.suffix.lower() in fixer.extensions]:
             jobs[Job(Path(fixer.command[0]).name, (tuple(fixer.command),), root)] = matching
             left = [file for file in left if file not in matching]
-    config_in, job_at = cache(_config_in), cache(_job)
+    config_in, job_at, formats = cache(_config_in), cache(_job), cache(_ruff_formats)
     for known in _KNOWN:
         for file in (each for each in left if each.suffix.lower() in known.extensions.split()):
             found = next(filter(None, (config_in(known, each) for each in _up_to(root, file.parent))), None)
-            lint_only = known.program == "ruff" and any(config_in(_BLACK, each) for each in _up_to(root, file.parent))
+            lint_only = known.program == "ruff" and not formats(file.parent, root)
             if found and (job := job_at(known, *found, root, lint_only)):
                 jobs[job].append(file)
     return jobs
@@ -98,6 +106,20 @@ def _config_in(fixer: Fixer, directory: Path) -> tuple[Path, str] | None:
                     values = values[key]
                 return file, json.dumps(values, default=str)
     return None
+
+
+def _ruff_formats(directory: Path, root: Path) -> bool:
+    places = [*_up_to(root, directory)]
+    if any(_config_in(_BLACK, each) for each in places):
+        return False
+    tasks = (file for each in places for pattern in _TASK_FILES.split() for file in each.glob(pattern))
+    return any(_config_in(_RUFF_FORMATTER, each) for each in places) or any(map(_runs_ruff_format, tasks))
+
+
+def _runs_ruff_format(file: Path) -> bool:
+    with suppress(OSError):
+        return bool(_RUFF_FORMAT.search(file.read_text(errors="replace")))
+    return False
 
 
 def _job(fixer: Fixer, config: Path, settings: str, root: Path, lint_only: bool) -> Job | None:
