@@ -124,9 +124,12 @@ def test_each_removal_of_a_name_is_kept_until_it_is_forgotten(project):
     assert "cannot come back" in project.refusal("restore", "x")
     project.cli("remove", "x")
     assert "--yes" in project.refusal("forget", "x")
-    oldest = project.cli("list").stdout.partition("restored:\n")[2].split()[0]
+    assert "No save is that old" in project.cli("forget", "--older-than", "1", "--yes").stdout
+    saves = project.cli("list").stdout.partition("restored:\n")[2]
+    assert "Saves do not expire: 3 kept" in saves
+    oldest = saves.split()[0]
     project.cli("restore", oldest)
-    assert project.cli("forget", "x", "--yes").stdout.count("Deleted") == 2
+    assert project.cli("forget", "--older-than", "0", "--yes").stdout.count("Deleted") == 2
     assert (project.path("x") / "notes.txt").read_text() == "first"
 
 

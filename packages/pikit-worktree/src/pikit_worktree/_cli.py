@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -96,7 +97,10 @@ def restore(
 
 @app.command()
 def forget(
-    name: Annotated[str, typer.Argument(help="A name, or the id of an older save.")],
+    name: Annotated[str | None, typer.Argument(help="A name, or the id of an older save.")] = None,
+    older_than: Annotated[
+        float | None, typer.Option(min=0, metavar="DAYS", help="Only saves of that age; without a name, all of them.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     repo: Repo = Path(),
 ) -> None:
@@ -104,10 +108,18 @@ def forget(
     repository = _open(repo)
     asyncio.run(_removal.recover(repository))
     saves = Saves(repository)
-    save = saves.latest(name)
-    doomed = [each for each in saves.all() if name in (each.record.name, each.id)]
+    if name is not None:
+        saves.latest(name)
+    elif older_than is None:
+        raise PikitError("Give a worktree's name, or --older-than DAYS.")
+    doomed = [each for each in saves.all() if name in (None, each.record.name, each.id)]
+    if older_than is not None:
+        doomed = [each for each in doomed if each.removed < time.time() - older_than * 86400]
+    if not doomed:
+        print("No save is that old.")
+        return
     if not yes and not asyncio.run(_confirm("Delete for good?", "\n".join(each.id for each in doomed))):
-        raise PikitError(f"{save.id} is kept. With --yes it is deleted without a question.")
+        raise PikitError(f"{doomed[-1].id} is kept. With --yes it is deleted without a question.")
     for each in doomed:
         asyncio.run(saves.delete(each))
         print(f"Deleted {each.id}.")

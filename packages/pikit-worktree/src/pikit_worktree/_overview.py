@@ -16,6 +16,7 @@ from ._saves import Saves
 from ._status import Changes, is_unfinished, own_ignored, read_changes
 
 _AT_ONCE = 8
+_SAVES_LISTED = 10
 
 
 @dataclass
@@ -135,11 +136,22 @@ async def listing(repository: Repository) -> str:
         title = view.name if view.managed else str(view.path)
         lines += [one_line(f"{title}: {', '.join(fact for fact, holds in facts.items() if holds)}", 500)]
         lines += [f"  {one_line(verdict, 500)}"]
-    if saves := Saves(repository).all():
-        lines += ["", "Removed, and can be restored:"]
-        lines += [f"  {each.id}  {time.strftime('%b %d %H:%M', time.localtime(each.removed))}" for each in saves[-10:]]
-        lines += [f"  and {len(saves) - 10} older"] * (len(saves) > 10)
-    return "\n".join(lines)
+    return "\n".join([*lines, *await asyncio.to_thread(_saves_kept, repository, listed=True)])
+
+
+def _saves_kept(repository: Repository, *, listed: bool) -> list[str]:
+    """A save may hold the only copy of some work, so none expires, and the user is shown what they take up."""
+    saves = Saves(repository)
+    if not (sizes := [(each, saves.size(each) / 2**20) for each in saves.all()]):
+        return []
+    rows = [
+        f"  {each.id}  {time.strftime('%b %d %H:%M', time.localtime(each.removed))}  {size:,.1f} MiB"
+        for each, size in sizes[-_SAVES_LISTED:]
+    ]
+    rows += [f"  and {len(sizes) - len(rows)} older"] * (len(sizes) > len(rows))
+    total = f"Saves do not expire: {len(sizes):,} kept, {sum(size for _, size in sizes):,.1f} MiB in all."
+    advice = f"{total} `pikit worktree forget NAME` or `forget --older-than DAYS` deletes them."
+    return ["", "Removed, and can be restored:", *rows, advice] if listed else [advice]
 
 
 async def discard(repository: Repository, name: str, *, force: bool) -> str:
@@ -161,4 +173,5 @@ async def prune(repository: Repository, *, dry_run: bool = False) -> str:
         except PikitError as error:
             verb, view.why = "Kept", [str(error)]
         lines.append(one_line(f"{verb} {view.name}: {'; '.join(view.why)}", 500))
-    return "\n".join(lines) or "There is no worktree to prune."
+    kept = await asyncio.to_thread(_saves_kept, repository, listed=False)
+    return "\n".join([*(lines or ["There is no worktree to prune."]), *kept])

@@ -10,10 +10,12 @@ already, or else the default branch, so that what the pack builds on is not prun
 """
 
 import asyncio
+import os
 import re
 import shutil
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -71,6 +73,14 @@ class Saves:
             return max(matches, key=lambda each: (not each.unwanted, each.removed))
         names = ", ".join(dict.fromkeys(each.record.name for each in saves)) or "none"
         raise PikitError(f"No removed worktree is called {name}. These can be restored: {names}.")
+
+    def size(self, save: Save) -> int:
+        """In bytes. It blocks."""
+        total = 0
+        for folder, _, names in os.walk(self.directory(save)):
+            with suppress(OSError):
+                total += sum(os.lstat(f"{folder}/{name}").st_size for name in names)
+        return total
 
     def new_id(self, name: str) -> str:
         stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
