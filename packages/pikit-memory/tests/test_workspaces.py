@@ -142,6 +142,9 @@ async def test_pi_outside_the_bucket_warns_once(project):
     await project.pi.notice("outside its bucket")
     assert "outside the workspace's bucket" in await project.type("/workspace-id-status")
     assert len([each for each in project.pi.notices if "outside its bucket" in each]) == 1
+    project.sandbox.write(".pi/workspace-id", "pulled")
+    await project.pi.command("new_session")
+    await project.pi.notice("to pulled. Earlier notes still apply")
 
 
 def test_a_new_id_replaces_only_that_of_the_directory_that_is_named(project):
@@ -153,3 +156,15 @@ def test_a_new_id_replaces_only_that_of_the_directory_that_is_named(project):
     project.sandbox.write("db/.pi/workspace-id", "own")
     assert "stay under the id own" in project.piw("init", "--new", "db").stdout
     assert workspace_of(project.root).id == identity
+
+
+def test_notes_still_apply_after_the_id_is_changed_from_outside(project):
+    for number in range(3):
+        project.sandbox.write(".pi/workspace-id", f"id-{number}")
+        assert workspace_of(project.root).replaced == (f"id-{number - 1}" if number else None)
+        assert len(titles(project.root)) == number
+        project.add(f"Zebra {number}")
+    project.sandbox.write(".pi/workspace-id", "pulled")
+    assert "has changed from id-2 to pulled" in project.piw("init").stderr
+    assert (len(titles(project.root)), workspace_of(project.root).news) == (3, "")
+    assert (declare(project.root, new=True).news, titles(project.root)) == ("", [])

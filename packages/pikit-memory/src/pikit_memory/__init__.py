@@ -167,6 +167,7 @@ async def workspace_status(session: MemorySession, _text: str) -> str:
 async def check_bucket(session: MemorySession, _event: SessionStart) -> None:
     from ._workspace import status
 
+    status.tell_if_changed(session)
     await status.warn_if_outside(session)
 
 

@@ -70,6 +70,8 @@ def _start_pi(arguments: list[str]) -> None:
 
 
 def _settle(workspace: Workspace) -> Workspace:
+    if workspace.news:
+        print(printable(f"piw: {workspace.news}"), file=sys.stderr)
     if moved := follow_move(workspace, bucket_of(workspace)):
         print(printable(f"piw: {plural(moved, 'session')} followed the project to {workspace.root}."), file=sys.stderr)
     return workspace

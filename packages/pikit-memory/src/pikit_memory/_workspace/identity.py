@@ -14,6 +14,8 @@ from .._files import read_text, turn_in
 from .._notes.places import take_over
 
 ID_FILE = Path(".pi/workspace-id")
+_EARLIER = "earlier-workspace-ids"
+_MAX_EARLIER = 50
 # An id names directories, and may come with a clone. So it is never a path, nor another project's hash.
 _ID = re.compile(r"(?![0-9a-fA-F]{16}$)[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 
@@ -30,9 +32,11 @@ class Workspace:
     former: tuple[str, ...]
     """The hashes that this project went by before it had an id."""
     related: tuple[str, ...]
-    """Other ids whose notes apply here: an enclosing workspace's, or one that only a worktree has."""
+    """Other ids whose notes apply here: an enclosing workspace's, one that only a worktree has, or an earlier one."""
     spare: Path | None
     """A copy of the id in git's directory, which `git clean` leaves alone."""
+    replaced: str | None = None
+    """The id in that copy, if something else, such as a pull, has changed the file since."""
 
     @property
     def id_file(self) -> Path:
@@ -42,10 +46,20 @@ class Workspace:
     def ids(self) -> list[str]:
         return [*dict.fromkeys((self.id, *self.former, *self.related))]
 
+    @property
+    def news(self) -> str:
+        return (
+            f"{self.id_file} has changed from {self.replaced} to {self.id}. Earlier notes still apply. Earlier "
+            "handoffs and piw sessions stay under the old id; put that back to reach them."
+        ) * bool(self.replaced)
+
     def keep_spare(self) -> None:
         with suppress(OSError):
             if self.declared and self.spare and not (self.spare.exists() and self.spare.read_text() == self.id):
                 self.spare.parent.mkdir(exist_ok=True)
+                if self.replaced:
+                    earlier = [*dict.fromkeys([self.replaced, *_earlier_ids(self.spare)])][:_MAX_EARLIER]
+                    replace_file(self.spare.with_name(_EARLIER), "\n".join(earlier).encode())
                 replace_file(self.spare, self.id.encode())
 
 
@@ -71,7 +85,9 @@ def workspace_of(directory: Path) -> Workspace:
     if root != main:
         # The id is not of the directory that was hashed, so that one's notes stay where they are.
         return Workspace(chosen, True, root, checkout.root if in_git else root, (), (*related, *hashes), None)
-    return Workspace(chosen, True, root, checkout.root, hashes, tuple(related), spare)
+    replaced = next((each for _, each, file in found if file == spare and each != chosen), None)
+    related += [*filter(None, [replaced]), *_earlier_ids(spare)]
+    return Workspace(chosen, True, root, checkout.root, hashes, tuple(related), spare, replaced)
 
 
 def declare(directory: Path, *, new: bool = False) -> Workspace:
@@ -90,6 +106,9 @@ def declare(directory: Path, *, new: bool = False) -> Workspace:
             # A clone's symlink must not decide where this is written.
             file.unlink(missing_ok=True)
             replace_file(file, f"{workspace.id if kept else uuid.uuid4()}\n".encode())
+            if new and workspace.spare:
+                workspace.spare.unlink(missing_ok=True)
+                workspace.spare.with_name(_EARLIER).unlink(missing_ok=True)
             workspace = workspace_of(directory)
         workspace.keep_spare()
     take_over(workspace.id, workspace.former)
@@ -112,6 +131,11 @@ def _main_checkout(checkout: Checkout) -> Path:
 
 def _is_linked(root: Path) -> bool:
     return (root / ".git").is_file() and "/worktrees/" in (root / ".git").read_text(errors="replace")
+
+
+def _earlier_ids(spare: Path | None) -> list[str]:
+    file = spare and spare.with_name(_EARLIER)
+    return [*filter(_ID.fullmatch, read_text(file, 2**14).split())] if file and file.is_file() else []
 
 
 def _read_id(file: Path) -> str | None:

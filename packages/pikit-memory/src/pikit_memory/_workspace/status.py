@@ -24,6 +24,13 @@ async def report(session: MemorySession) -> str:
     return "\n".join([verdict, *(f"{name:<10} {value}" for name, value in facts.items())])
 
 
+def tell_if_changed(session: MemorySession) -> None:
+    workspace = workspace_of(session.cwd)
+    if workspace.news:
+        session.notify(workspace.news, "warning", once=True)
+    workspace.keep_spare()
+
+
 async def warn_if_outside(session: MemorySession) -> None:
     if os.environ.get("PIW_GUARD_DISABLE") == "1" or not session.settings.workspace_warning:
         return
