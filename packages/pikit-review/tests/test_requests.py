@@ -10,7 +10,7 @@ from pikit_core.testing import call
 from pikit_review import _posting
 from pikit_review._diff import Span
 from pikit_review._findings import Finding, Review
-from pikit_review._forges import forge_at
+from pikit_review._forges import Comment, forge_at
 from pikit_review._store import Store
 from pikit_review._targets import resolve
 
@@ -156,3 +156,11 @@ def test_a_url_is_told_by_its_path(url, label):
     else:
         with pytest.raises(PikitError, match="neither"):
             forge_at(url)
+
+
+@pytest.mark.alone
+def test_findings_without_a_line_never_overfill_a_reviews_body():
+    comments = [Comment(str(n), "x" * 6000, None, Span("new", 1, 1) if n % 2 else None) for n in range(30)]
+    batches = forge_at("https://github.com/a/b/pull/1").batches(comments)
+    assert [each for batch in batches for each in batch] == comments
+    assert [sum(not each.span for each in batch) for batch in batches] == [9, 6]

@@ -50,7 +50,12 @@ async def test_findings_are_verified_merged_and_stay_dismissed(project):
     assert "work against main: 1 finding (1 P1).\n  P1 cart.py:12  Another fault" in output
     assert "Left out: 1 dismissed before." in output
 
-    await project.type("/review-tui", "Approve", True)
+    project.git("branch", "old-12.x")
+    await project.type("/review old-12.x")
+    for part in ("old", "12"):
+        assert f"There is no review of {part}" in await project.type(f"/review-tui {part}")
+
+    await project.type("/review-tui work", "Approve", True)
     await eventually(lambda: any("Fix these findings" in each.last for each in project.sandbox.model.requests))
     assert "1 finding (1 P1)" in await project.type("/review")
 
@@ -113,7 +118,8 @@ async def test_models_that_answer_in_json_fail_or_go_past_a_limit(project):
     assert "Tax is doubled [unverified]" in await project.type("/review")
 
     model.rules[0] = lambda _request: call("read_diff", paths=["cart.py"])
-    assert "reached review.maxCost, which is $25" in await project.type("/review --model dear")
+    assert "reached review.maxCost, which is $25" in await project.type("/review . --model dear")
+    assert "Usage: /review" in await project.type("/review --help")
 
     project.sandbox.on_close((never := threading.Event()).set)
     model.rules[0] = lambda _request: Reply("late", until=never)

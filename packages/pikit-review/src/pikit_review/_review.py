@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from pikit_core import checkout_of, clip, plural
+from pikit_core import PikitError, checkout_of, clip, plural
 
 from ._activity import working
 from ._change import Change
@@ -28,15 +28,15 @@ _LENSES = {
     "or corrupted data, races, swallowed errors, resources that are not released, and work that grows without bound.",
 }
 _TOLD_CHARS = 20_000
+_USAGE = "Usage: /review [--model NAME] [uncommitted | BRANCH | BASE..BRANCH | URL | NUMBER] [FOCUS]"
 
 
 async def command(session: ReviewSession, text: str) -> str:
     """Review a pull or merge request, a branch, or the uncommitted changes"""
-    model = re.match(r"--model[ =]+(\S+)\s*", text)
-    target, focus, *_ = [*text[model.end() if model else 0 :].split(maxsplit=1), "", ""]
+    target, focus, model = parse(text)
     async with working(session):
         change = await resolve(session.cwd, target or CURRENT)
-        crew = await Crew.gather(session, change, model[1] if model else None)
+        crew = await Crew.gather(session, change, model)
         review = await _review(session, crew, focus)
     findings = session.shared(Store).findings(review.key)
     await session.record(RECORD, review.key)
@@ -47,6 +47,16 @@ async def command(session: ReviewSession, text: str) -> str:
     shown = f"The agent has been told of {plural(len(pending), 'finding')}."
     session.spawn(session.deliver(clip(told, _TOLD_CHARS), receipt=receipt, wake=False, shown=shown))
     return f"{summary(review, findings)}\n/review-tui approves, dismisses, edits and submits."
+
+
+def parse(text: str) -> tuple[str, str, str | None]:
+    """The target, the focus, and the model, which may be named before or after the target."""
+    named = re.match(r"(\S+\s+)??--model(?:=|\s+)(\S+)\s*", text)
+    rest = f"{named[1] or ''}{text[named.end() :]}" if named else text
+    target, focus, *_ = [*rest.split(maxsplit=1), "", ""]
+    if target.startswith("-") or focus == "--model":
+        raise PikitError(_USAGE)
+    return target, focus, named[2] if named else None
 
 
 async def complete(session: ReviewSession, _prefix: str) -> list[str]:

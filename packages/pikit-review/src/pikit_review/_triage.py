@@ -46,7 +46,7 @@ async def _chosen(session: ReviewSession, text: str) -> Review:
     if "://" in text:
         matches = [store.review(forge_at(text).url.lower())]
     elif text:
-        word = re.compile(rf"(?<!\w){re.escape(text.lstrip('#!'))}(?!\w)")
+        word = re.compile(rf"(?<![\w.-]){re.escape(text.lstrip('#!'))}(?![\w./-])")
         matches = [each for each in here if word.search(each.label)]
     else:
         matches = [*map(store.review, (await session.records(RECORD))[-1:]), *here]

@@ -14,6 +14,9 @@ from .._diff import FileDiff, State, parse_hunks
 from .base import SECONDS, Comment, Forge, Revision
 
 _STATES: dict[str, State] = {"added": "added", "copied": "added", "removed": "deleted", "renamed": "renamed"}
+_RULE = "\n\n---\n\n"
+# GitHub refuses more than 65,536.
+_MAX_BODY_CHARS = 60_000
 
 
 class _Commit(BaseModel):
@@ -74,12 +77,21 @@ class GitHub(Forge):
         return "\n".join(each.body or "" for listed in lists for each in listed)
 
     def batches(self, comments: Sequence[Comment]) -> list[list[Comment]]:
-        """One review, and so one notification for its author."""
-        return [[*comments]] if comments else []
+        """One review, and so one notification for its author, unless its body cannot hold those without a line."""
+        batches: list[list[Comment]] = []
+        room = 0
+        for comment in comments:
+            size = 0 if comment.span else len(comment.text) + len(_RULE)
+            if not batches or size > room:
+                batches.append([])
+                room = _MAX_BODY_CHARS
+            batches[-1].append(comment)
+            room -= size
+        return batches
 
     async def post(self, revision: Revision, batch: Sequence[Comment]) -> None:
         summary = [f"Review: {plural(len(batch), 'finding')}.", *(each.text for each in batch if not each.span)]
-        review = {"commit_id": revision.head, "event": "COMMENT", "body": "\n\n---\n\n".join(summary)}
+        review = {"commit_id": revision.head, "event": "COMMENT", "body": _RULE.join(summary)}
         await self._post(
             f"{self._path}/reviews", {**review, "comments": [_inline(each) for each in batch if each.span]}
         )
