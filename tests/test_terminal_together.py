@@ -39,3 +39,14 @@ async def test_a_childs_form_is_answered_on_a_phone(web):
     await terminal.hides("Ctrl+J")
     await eventually(lambda: "many: a, b\nwhy: one\ntwo" in [each.last for each in web.model.requests])
     await terminal.submit("the editor is back")
+
+
+async def test_a_call_that_the_gate_refuses_brings_one_toast(sandbox):
+    sandbox.install("gate", "terminal")
+    sandbox.write(sandbox.home / ".pi/damage-control-rules.yaml", "bashToolPatterns: [{pattern: echo, reason: Noise}]")
+    sandbox.model.script(*[call("bash", command="echo hi")] * 2, "given up")
+    terminal = sandbox.terminal("env", "-u", "TMUX", "TERM_PROGRAM=iTerm.app", sandbox.pi, "go")
+    terminal.record(output := sandbox.home / "output")
+    await terminal.shows("given up")
+    await eventually(lambda: b"\x1b]9;Pi was blocked: project: " in output.read_bytes(), terminal.screen)
+    assert output.read_bytes().count(b"Pi was blocked") == 1

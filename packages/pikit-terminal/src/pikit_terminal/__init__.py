@@ -12,6 +12,7 @@ from pikit_core.events import (
     DialogClosed,
     DialogOpened,
     EffortChosen,
+    MessageEnd,
     ModelChosen,
     SessionStart,
     ToolExecutionEnd,
@@ -19,7 +20,7 @@ from pikit_core.events import (
 )
 
 from . import _commands, _form
-from ._attention import Attention
+from ._attention import REFUSAL, Attention
 from ._chrome import Chrome
 from ._settings import TerminalSession, TerminalSettings
 
@@ -62,6 +63,7 @@ for _event in (
     *(DialogOpened, DialogClosed, ModelChosen, EffortChosen),
 ):
     feature.on(_event, when=_IN_TERMINAL)(follow)
+feature.on(MessageEnd, only=["toolResult"], when=When(terminal=True, text=f"^{REFUSAL}"))(follow)
 
 
 @feature.while_asking

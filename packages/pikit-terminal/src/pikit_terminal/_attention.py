@@ -1,15 +1,17 @@
-"""When to call the user: the whole tree of agents is done, has failed, or waits for them."""
+"""When to call the user: the whole tree of agents is done, has failed, is blocked, or waits for them."""
 
 import asyncio
 import math
 import time
 
-from pikit_core.events import AgentBeforeSettle, AgentSettled, AgentStart, DialogClosed, DialogOpened
+from pikit_core.events import AgentBeforeSettle, AgentSettled, AgentStart, DialogClosed, DialogOpened, MessageEnd
 
 from ._settings import TerminalSession
 
 # A child's result may be about to wake the agent, and one question is seen both as such and as a dialog.
 _GRACE_SECONDS = 1
+REFUSAL = "Refused by the gate."
+"""How the result of a blocked call begins."""
 
 
 class Attention:
@@ -17,7 +19,7 @@ class Attention:
         self._session = session
         self._began: float | None = None
         """Since when the tree has been at work."""
-        self._failed = False
+        self._failed = self._blocked = False
         self._pending: asyncio.Task[None] | None = None
         self._asked = ""
         self._answered = -math.inf
@@ -26,6 +28,7 @@ class Attention:
         match event:
             case AgentStart():
                 self._began, self._failed = self._began or time.monotonic(), False
+                self._blocked = False
                 if self._pending:
                     self._pending.cancel()
             case AgentBeforeSettle():
@@ -34,6 +37,10 @@ class Attention:
                 self._began = None
             case AgentSettled():
                 self._pending = self._session.spawn(self._when_all_are_done())
+            case MessageEnd(message=result) if result.text.startswith(REFUSAL) and not self._blocked:
+                self._blocked = True
+                reason = result.text.removeprefix(REFUSAL).strip().partition(". ")[0]
+                self._session.spawn(self._unless_present("Pi was blocked", reason, time.monotonic()))
             case DialogClosed():
                 self._answered = time.monotonic()
             case DialogOpened(kind=kind, title=title) if kind != "custom":
@@ -45,13 +52,13 @@ class Attention:
         """With no agent at work, the user has just caused the question."""
         self._asked = title
         if self._began or self._session.expecting:
-            self._session.spawn(self._unless_present(title, time.monotonic()))
+            self._session.spawn(self._unless_present("Pi is waiting for you", title, time.monotonic()))
 
-    async def _unless_present(self, title: str, asked: float) -> None:
+    async def _unless_present(self, title: str, body: str, asked: float) -> None:
         """One who has just answered, as in a form, sees the next question. Pi may tell of that answer late."""
         await asyncio.sleep(_GRACE_SECONDS / 4)
         if asked - self._answered > _GRACE_SECONDS:
-            await self._toast("Pi is waiting for you", title.partition("\n")[0])
+            await self._toast(title, body.partition("\n")[0])
 
     async def _when_all_are_done(self) -> None:
         await asyncio.sleep(_GRACE_SECONDS)
