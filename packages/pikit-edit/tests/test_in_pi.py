@@ -125,6 +125,10 @@ def test_which_fixers_a_file_gets(sandbox):
     sandbox.write(".prettierignore", "web/src")
     sandbox.write("web/.prettierrc", "{}")
     assert [job.cwd for job in jobs_for(files[:1], sandbox.project, [])] == [sandbox.project / "web", sandbox.project]
+    sandbox.write("package.json", '{"prettier": {},}')
+    warnings = []
+    assert [job.name for job in jobs_for(files[1:3], sandbox.project, [], warnings.append)] == ["ruff", "black"]
+    assert "package.json cannot be read" in warnings[0]
 
 
 @pytest.mark.alone

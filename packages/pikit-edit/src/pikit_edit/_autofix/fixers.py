@@ -7,11 +7,13 @@ import re
 import shutil
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from pikit_core import SettingsError, one_line
 
 from .._settings import OwnFixer
 
@@ -72,7 +74,9 @@ class Job:
     """What the user approves."""
 
 
-def jobs_for(files: Sequence[Path], root: Path, own: Sequence[OwnFixer]) -> dict[Job, list[Path]]:
+def jobs_for(
+    files: Sequence[Path], root: Path, own: Sequence[OwnFixer], warn: Callable[[str], object] = lambda _text: None
+) -> dict[Job, list[Path]]:
     """One from the settings takes the place of those that would be found."""
     jobs: defaultdict[Job, list[Path]] = defaultdict(list)
     left = [*files]
@@ -83,8 +87,12 @@ def jobs_for(files: Sequence[Path], root: Path, own: Sequence[OwnFixer]) -> dict
     config_in, job_at, formats = cache(_config_in), cache(_job), cache(_ruff_formats)
     for known in _KNOWN:
         for file in (each for each in left if each.suffix.lower() in known.extensions.split()):
-            found = next(filter(None, (config_in(known, each) for each in _up_to(root, file.parent))), None)
-            lint_only = known.program == "ruff" and not formats(file.parent, root)
+            try:
+                found = next(filter(None, (config_in(known, each) for each in _up_to(root, file.parent))), None)
+                lint_only = known.program == "ruff" and not formats(file.parent, root)
+            except SettingsError as error:
+                warn(str(error))
+                continue
             if found and (job := job_at(known, *found, root, lint_only)):
                 jobs[job].append(file)
     return jobs
@@ -97,7 +105,7 @@ def _up_to(root: Path, start: Path) -> Iterator[Path]:
 def _config_in(fixer: Fixer, directory: Path) -> tuple[Path, str] | None:
     for pattern, in_part, table in (each.partition(":") for each in fixer.configs.split()):
         for file in sorted(directory.glob(pattern)):
-            with suppress(OSError, ValueError, LookupError, TypeError):
+            try:
                 text = file.read_text("utf-8-sig")
                 if not table:
                     return file, "" if in_part else text
@@ -105,6 +113,11 @@ def _config_in(fixer: Fixer, directory: Path) -> tuple[Path, str] | None:
                 for key in table.split("."):
                     values = values[key]
                 return file, json.dumps(values, default=str)
+            except ValueError as error:
+                problem = f"{file} cannot be read ({one_line(str(error))}), so its fixers were not run. Correct it."
+                raise SettingsError(problem) from error
+            except (OSError, LookupError, TypeError):
+                continue
     return None
 
 

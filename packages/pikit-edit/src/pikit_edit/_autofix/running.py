@@ -3,6 +3,7 @@
 import asyncio
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from pikit_core import PikitError, ProgramError, approve_project_file, checkout_of, plural, run_program
@@ -23,7 +24,7 @@ class Declined(set[Job]):
 async def fix_files(session: EditSession, written: list[Path]) -> Append | None:
     root = checkout_of(session.cwd).root
     files = [each for each in written if each.is_relative_to(root) and each.is_file()]
-    jobs = await asyncio.to_thread(jobs_for, files, root, session.settings.fixers)
+    jobs = await asyncio.to_thread(jobs_for, files, root, session.settings.fixers, partial(_warn, session))
     allowed = {job: own for job, own in jobs.items() if await _is_allowed(session, job)}
     changed: dict[Path, None] = {}
     names: dict[str, None] = {}
@@ -63,7 +64,11 @@ async def _run(session: EditSession, job: Job, files: list[Path]) -> None:
                 words = [*command, *map(str, files[start : start + _FILES_AT_ONCE])]
                 await run_program(words, cwd=job.cwd, timeout=session.settings.fix_seconds, codes=_FINE)
     except ProgramError as error:
-        session.notify(f"Auto-fix: {error}", "warning", once=True)
+        _warn(session, str(error))
+
+
+def _warn(session: EditSession, problem: str) -> None:
+    session.notify(f"Auto-fix: {problem}", "warning", once=True)
 
 
 def _content(file: Path) -> bytes | None:
