@@ -50,26 +50,26 @@ async def test_a_stranger_gets_only_the_shell_pairing_and_a_little_health(web):
     reading.cancel()
 
 
-@pytest.mark.parametrize("auth", ["pair", " None"])
-async def test_host_and_origin_are_checked_in_every_mode(web, auth):
-    web.configure(auth=auth)
-    await web.start()
-    assert bool(web.http.cookies) == (auth == "pair")
-    for headers in (
-        {"host": "rebound.example"},
-        {"host": f"localhost.example:{web.port}"},
-        {"origin": "http://127.0.0.1:3000"},
-        {"origin": "null"},
-        {"sec-fetch-site": "same-site"},
-        {"tailscale-funnel-request": "?1"},
-    ):
-        assert (await web.http.get("/sessions", headers=headers)).status_code == 403, headers
-    assert (await web.http.get("/sessions", headers={"origin": web.address})).status_code == 200
-    for origin in (None, "http://127.0.0.1:3000"):
-        with pytest.raises(InvalidStatus):
-            await web.socket(origin=origin)
-    async with web.socket() as socket:
-        assert json.loads(await socket.recv())["overview"]["inbox"] == []
+async def test_host_and_origin_are_checked_in_every_mode(web):
+    for auth in (" None", "pair"):
+        web.configure(auth=auth)
+        await web.start()
+        assert bool(web.http.cookies) == (auth == "pair")
+        for headers in (
+            {"host": "rebound.example"},
+            {"host": f"localhost.example:{web.port}"},
+            {"origin": "http://127.0.0.1:3000"},
+            {"origin": "null"},
+            {"sec-fetch-site": "same-site"},
+            {"tailscale-funnel-request": "?1"},
+        ):
+            assert (await web.http.get("/sessions", headers=headers)).status_code == 403, headers
+        assert (await web.http.get("/sessions", headers={"origin": web.address})).status_code == 200
+        for origin in (None, "http://127.0.0.1:3000"):
+            with pytest.raises(InvalidStatus):
+                await web.socket(origin=origin)
+        async with web.socket() as socket:
+            assert json.loads(await socket.recv())["overview"]["inbox"] == []
 
     web.sandbox.write(".pi/settings.json", {"web": {"auth": "none"}})
     web.sandbox.configure(defaultProjectTrust="always", web={"auth": "none", "prot": 1})
