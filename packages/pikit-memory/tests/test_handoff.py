@@ -163,4 +163,7 @@ async def test_claude_reviews_a_plan_only_with_the_users_word(project):
     arguments, given, cwd = json.loads(record.read_text())
     assert (arguments[0], arguments[-2:], cwd) == ("--print", ["--model", "opus"], str(project.root))
     assert arguments[arguments.index("--tools") + 1] == "Read,Grep,Glob"
+    denied = {*arguments[arguments.index("--disallowedTools") : arguments.index("--tools")]}
+    secrets = ("//**/.env", "//**/*.pem", "//**/secrets.json", "~/.aws/credentials", f"/{sandbox.agent_dir}/auth.json")
+    assert {f"Read({path})" for path in secrets} <= denied
     assert ("Mind $(this)" in given, "Renew cookies" in given, len(project.pi.person.asked)) == (True, True, 3)

@@ -4,16 +4,10 @@ import os
 
 from pikit_core import Feature
 from pikit_core.events import Cancel, Refuse, SessionBeforeSwitch, SessionStart
+from pikit_core.testing import go_back
 
 feature = Feature("levers")
-
-
-@feature.command("go-back")
-async def go_back(session, text):
-    """Go to just before the prompt that has this text"""
-    entries = await session.call("ctx.sessionManager.getBranch")
-    prompts = [each for each in entries if each.get("message", {}).get("role") == "user"]
-    await session.call("ctx.navigateTree", next(each["id"] for each in prompts if text in str(each["message"])))
+feature.command("go-back")(go_back)
 
 
 @feature.command("replace-host")

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from pikit_core import Model, ModelRef, SettingsError, one_line, read_json, settings_file
+from pikit_core import Model, ModelRef, SettingsError, one_line, read_json, settings_file, spelling
 
 from . import feature
 from ._proposal import Proposal, propose
@@ -24,8 +24,7 @@ def describe(proposal: Proposal) -> str:
 
 def save(proposal: Proposal) -> None:
     with feature.settings.edit(settings_file()) as section:
-        for key in [key for key in section if key.lower() == "efforts"]:
-            del section[key]
+        section.pop(spelling(section, "efforts"), None)
         section["efforts"] = {
             tier: {"models": [{"provider": model.provider, "id": model.id} for model in models]}
             for tier, models in proposal.items()

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from pikit_core import Message, PikitError, edit_json, one_line, plural, settings_file
+from pikit_core import Message, PikitError, edit_json, one_line, plural, settings_file, spelling
 
 from ._settings import TerminalSession
 
@@ -15,7 +15,7 @@ async def notify(session: TerminalSession, text: str) -> str:
     match text.lower():
         case "on" | "off" as word:
             with session.feature.settings.edit(settings_file()) as section:
-                section[next((key for key in section if key.lower() == "notify"), "notify")] = word == "on"
+                section[spelling(section, "notify")] = word == "on"
         case "test":
             from ._toasts import toast
 

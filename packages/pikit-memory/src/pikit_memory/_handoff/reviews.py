@@ -5,7 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
-from pikit_core import PikitError, clip, one_line, run_program
+from pikit_core import PikitError, agent_dir, clip, one_line, run_program
+from pikit_core.secrets import HOME_CREDENTIAL_FILES, SECRET_FILES
 
 from .._secrets import masked
 from .._settings import MemorySession
@@ -18,7 +19,14 @@ _BRIEF = (
 )
 # It may only read. In print mode it asks nobody whether to trust a project, so the project's hooks are left out.
 _READ_ONLY = ("--tools", "Read,Grep,Glob", "--strict-mcp-config", "--setting-sources", "user")
-_NO_SECRETS = ("--disallowedTools", "Read(**/.env)", "Read(**/.env.*)")
+
+
+def _denied() -> list[str]:
+    """Its user settings may let it read anywhere. In a rule, `//` is the root, and a deny overrules any allow."""
+    names = [f"//**/{name}" for name in SECRET_FILES.split()]
+    in_home = [f"~/{name}" for name in (*HOME_CREDENTIAL_FILES.split(), ".ssh/**", ".gnupg/**")]
+    pis_own = [f"/{agent_dir()}/{name}" for name in ("auth.json", "models.json", "mcp.json", "pikit/**")]
+    return [f"Read({path})" for path in (*names, *in_home, *pis_own)]
 
 
 def request_review(artifacts: Artifacts, plan: Path, reviewer: str, instructions: str) -> Path:
@@ -57,7 +65,8 @@ async def claude_review(
         "--print",
         "--output-format",
         "text",
-        *_NO_SECRETS,
+        "--disallowedTools",
+        *_denied(),
         *_READ_ONLY,
         *(["--model", model] if model else []),
     ]

@@ -3,7 +3,7 @@
 import asyncio
 import os
 
-from pikit_core import Feature, one_line, plural, settings_file
+from pikit_core import Feature, one_line, plural, settings_file, spelling
 
 from .._settings import MemorySession, MemorySettings
 
@@ -33,7 +33,7 @@ def is_on(session: MemorySession) -> bool:
 
 def save(feature: Feature[MemorySettings], *, on: bool) -> None:
     with feature.settings.edit(settings_file()) as values:
-        values[next((key for key in values if key.lower() == "reminder"), "reminder")] = on
+        values[spelling(values, "reminder")] = on
 
 
 def choose(session: MemorySession, *, on: bool) -> None:

@@ -1,6 +1,6 @@
 """`/web`, `/web-background` and `/web-tailscale`."""
 
-from pikit_core import PikitError, settings_file
+from pikit_core import PikitError, settings_file, spelling
 
 from .._discovery import ask_daemon
 from .._protocol import Publication
@@ -44,7 +44,7 @@ async def tailscale(session: WebSession, text: str) -> str:
 
 def _configure(session: WebSession, **values: object) -> None:
     with session.feature.settings.edit(settings_file()) as section:
-        key = next((each for each in section if each.lower() == "tailscale"), "tailscale")
+        key = spelling(section, "tailscale")
         saved = session.feature.settings.read(settings_file()).tailscale.model_dump(exclude_defaults=True)
         section[key] = {name: value for name, value in (saved | values).items() if value != ""}
 
