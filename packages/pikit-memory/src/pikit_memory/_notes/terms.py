@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Set
 from functools import lru_cache
 
-import Stemmer
+import snowballstemmer
 
 _FILLER = frozenset(
     """
@@ -41,7 +41,7 @@ def _terms_of_word(word: str) -> tuple[str, ...]:
     spelt = (each.replace("++", "plusplus").replace("#", "sharp") for each in [word, *parts * (len(parts) > 1)])
     folded = (re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", each.casefold())) for each in spelt)
     # A stemmer must not be shared between threads, and costs next to nothing to make.
-    return tuple(Stemmer.Stemmer("english", 0).stemWords([each for each in folded if each not in _FILLER]))
+    return tuple(snowballstemmer.stemmer("english").stemWords([each for each in folded if each not in _FILLER]))
 
 
 def repeats(new: Set[str], old: Set[str]) -> bool:
