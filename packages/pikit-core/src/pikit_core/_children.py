@@ -17,6 +17,7 @@ from ._link import NAME_VARIABLE, ORIGIN_VARIABLE, Link
 from ._paths import agent_dir
 from ._session import Session
 from ._tools import Tool
+from ._wire import ModelRef
 
 _STALE_WITHIN_SECONDS = 300
 _REFRESH_SECONDS = 5
@@ -57,8 +58,8 @@ async def _start_process(session: Session, link: Link, spec: AgentSpec, cwd: Pat
 
     def pass_on_spend(event: AgentEvent) -> None:
         if (spent := spend_of(event)) and (model := spec.model or link.model):
-            names = {"provider": spent.get("provider", model.provider), "model": spent.get("model", model.id)}
-            link.notify("spend", feature=session.feature.name, usage=spent["usage"], **names)
+            used = ModelRef(provider=spent.get("provider", model.provider), id=spent.get("model", model.id))
+            session.add_spend(used, spent["usage"])
 
     child.listen(pass_on_spend)
     return child

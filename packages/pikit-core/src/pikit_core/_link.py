@@ -59,8 +59,7 @@ class Link:
         self.info = Info.model_validate(params["info"])
         self.parent = parent
         self.root: Link = parent.root if parent else self
-        self.origin: Origin = parent.origin if parent else self._find_origin()
-        self.settings_files = files_in_effect(self.origin.cwd, trusted=self.origin.trusted)
+        self.answer_to(parent.origin if parent else self._find_origin())
         self.selected: dict[str, str] | None = params.get("selected")
         self.enlist(params["features"])
         self.modal = asyncio.Lock()
@@ -82,6 +81,10 @@ class Link:
         self._held = ExitStack()
         with suppress(OSError):
             self._held.enter_context(present(self.info.cwd, self.info.file))
+
+    def answer_to(self, origin: Origin) -> None:
+        self.origin = origin
+        self.settings_files = files_in_effect(origin.cwd, trusted=origin.trusted)
 
     def enlist(self, features: list[dict[str, Any]]) -> None:
         self.sources = {each["name"]: Source(each["target"]) for each in features}

@@ -22,8 +22,11 @@ class Service(Generic[T]):
 class Checkouts(Protocol):
     """Isolated checkouts of a repository."""
 
-    async def open(self, name: str, directory: Path) -> Path:
-        """Make one of the checkout that has `directory`, and return that directory's counterpart."""
+    async def open(self, name: str, directory: Path, base: Path | None = None) -> Path:
+        """Make one of the checkout that has `directory`, and return that directory's counterpart.
+
+        With `base`, it is made in that directory, and is the user's to remove.
+        """
 
     async def hand_back(self, directory: Path) -> str:
         """Save the work that was done there, and say where it is. The checkout stays usable."""

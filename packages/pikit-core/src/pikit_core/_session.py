@@ -57,7 +57,14 @@ class Session(Generic[S]):
         self.flags: Mapping[str, bool | str] = link.info.flags
         self.agent_name: str | None = link.info.name
         """Set in a child agent."""
-        self.origin: Origin = link.origin
+
+    @property
+    def origin(self) -> Origin:
+        return self._link.origin
+
+    def answer_to(self, origin: Origin) -> None:
+        """Be bound by another session as its children are, and yet stay a session that the user can type to."""
+        self._link.answer_to(origin)
 
     @property
     def root(self) -> "Session[S]":
@@ -202,6 +209,10 @@ class Session(Generic[S]):
     async def spent(self) -> float:
         """Dollars, as Pi's footer has them."""
         return (await self.usage()).cost.total
+
+    def add_spend(self, model: ModelRef, usage: Mapping[str, Any]) -> None:
+        """Count what was spent for this session elsewhere. `usage` is as Pi writes it."""
+        self._link.notify("spend", feature=self.feature.name, provider=model.provider, model=model.id, usage=usage)
 
     async def usage(self) -> Usage:
         """The session's totals, with its children's."""

@@ -50,7 +50,7 @@ class Budgets:
     def _read(self) -> tuple[float, float]:
         """What all sessions have spent today, and the user's session in all."""
         # A child in a process of its own spends through its parent's file.
-        if self._session.agent_name or time.monotonic() - self._scanned > _SCAN_SECONDS:
+        if self._session.id != self._session.origin.id or time.monotonic() - self._scanned > _SCAN_SECONDS:
             self._index.refresh()
             self._scanned = time.monotonic()
         elif self._session.file:

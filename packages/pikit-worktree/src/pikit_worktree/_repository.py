@@ -118,14 +118,14 @@ class Repository:
                 return pointer.parent
         return None
 
-    def hide_worktrees(self) -> None:
+    def hide_worktrees(self, pattern: str = _EXCLUDE) -> None:
         """From the main checkout's `git status`, with no change to a tracked file. setup.sh stays in view."""
         file = self.common / "info" / "exclude"
         file.parent.mkdir(exist_ok=True)
         with file.open("a+", errors="replace") as patterns:
             patterns.seek(0)
-            if _EXCLUDE not in patterns.read().split():
-                patterns.write(f"\n{_EXCLUDE}\n")
+            if pattern not in patterns.read().splitlines():
+                patterns.write(f"\n{pattern}\n")
 
 
 def short_ref(name: str) -> str:
