@@ -1,9 +1,11 @@
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from pikit_core import SettingsError
 from pikit_core.testing import call
+from pikit_gate import _sieve
 from pikit_gate._policy import Policy
 
 pytestmark = pytest.mark.alone
@@ -106,6 +108,45 @@ def test_a_projects_file_replaces_the_users_only_if_it_is_trusted(policy):
     assert not violates(Policy(policy.cwd, trusted=True).judge_command("touch a"))
 
 
+def sifted(policy, command):
+    verdict = policy.judge_command(command)
+    assert not violates(verdict), command
+    output = subprocess.run(["bash", "-c", command], capture_output=True, text=True, check=True).stdout
+    return output, _sieve.Sieve(policy.zero_access, verdict.effects, policy.cwd, policy.cwd, lambda _: False)(output)
+
+
+def test_a_search_or_a_diff_shows_nothing_of_zero_access_files(policy, monkeypatch):
+    write(FILE, "zeroAccessPaths: [my-plans/, '*.vault']")
+    for name in ("my-plans/q-1-a:b.txt", "src/deep/x.vault"):
+        write(name, "merger first\n  the word is merger-acme\nmerger last\n")
+    write("src/deep/open.txt", "the word is open\n")
+    Path(".git/HEAD").unlink()
+    git = "git -c user.name=a -c user.email=a@b"
+    subprocess.run(f"git init -q && git add . && {git} commit -qm one", shell=True, check=True)
+    for command in (
+        "grep -r word .",
+        "grep -rn -C1 --color=always word",
+        "grep -rh -B1 word src",
+        "grep -rho 'is .*' sr*",
+        "cd src && grep -rn word deep | cut -d: -f2- | sort | uniq -c",
+        "cd src/deep; grep -rZ word",
+        "grep -rh word . | sed 's/^/found: /'",
+        "git grep -n --heading word",
+        "git grep word HEAD",
+        "git -C src grep word",
+        "find src -type f -exec cat {} +",
+        "git log -p --color",
+    ):
+        before, after = sifted(policy, command)
+        assert ("merger" in before, "merger" in after) == (True, False), command
+        assert ("is open" in after, "withheld" in after) == (True, True), command
+    for command in ("grep -r open .", "grep -rl word .", "echo merger first | grep first"):
+        assert len({*sifted(policy, command)}) == 1, command
+    monkeypatch.setattr(_sieve, "MAX_ENTRIES", 2)
+    assert "is open" in sifted(policy, "grep -r word .")[1]
+    assert "too many files" in sifted(policy, "grep -rh word .")[1]
+
+
 async def test_blocks_are_fed_back_and_only_paths_are_exemptible(gated):
     gated.sandbox.write(FILE, RULES)
     pi = await gated.start()
@@ -122,6 +163,15 @@ async def test_blocks_are_fed_back_and_only_paths_are_exemptible(gated):
     assert gated.asked[0].options == ("Deny", "Deny, and tell the model why", "Allow once")
     assert "zeroAccessPaths" in gated.asked[1].title
     assert [gated.exists(name) for name in ("a", "ask", "generated/a", "x.vault")] == [False, True, True, False]
+    gated.sandbox.write("src/a.vault", "the merger\n" * 3000)
+    gated.sandbox.write("src/z.txt", "the rest\n")
+    [hidden] = await gated.do("grep -r the src | sort")
+    saved = Path(pi.seen("tool_execution_end")[-1]["result"]["details"]["fullOutputPath"])
+    assert ("src/z.txt:the rest" in hidden, "merger" in hidden + saved.read_text()) == (True, False)
+    saved.unlink()
+    assert "merger" in (await gated.do("grep -r -m1 the src src/a.vault", answers=["once"]))[0]
+    await pi.run("/allow *.vault")
+    assert "merger" in (await gated.do("grep -r -m1 the src"))[0]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ async def check(session: GateSession, call: ToolCall) -> Refuse | None:
 
 @feature.redactor(timeout=60)
 async def hide_secrets(session: GateSession, result: ToolResult) -> ReplaceResult | None:
-    return session.state(Gate).keeper.hide(result)
+    return await session.state(Gate).hide(result)
 
 
 @feature.on(SessionStart)

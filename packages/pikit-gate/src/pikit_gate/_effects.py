@@ -109,6 +109,8 @@ class Effects:
     findings: list[Finding] = field(default_factory=list)
     """What is known of programs, apart from the paths they touch."""
     touches: list[Touch] = field(default_factory=list)
+    searched: set[str] = field(default_factory=set)
+    """Directories that a program searches because it was given no path."""
     hosts: list[str] = field(default_factory=list)
     recipients: set[str] = field(default_factory=set)
     """The hosts of commands that have a secret."""

@@ -11,16 +11,18 @@ from functools import cached_property
 from typing import Any
 
 from pikit_core import SettingsError, clip, is_trusted, printable, settings_file
-from pikit_core.events import Refuse, ToolCall
+from pikit_core.events import Refuse, ReplaceResult, ToolCall, ToolResult
 
 from ._classifier import UnclassifiedError, brief, classify
 from ._effects import Bar, Effects, Finding, Level, Verdict
 from ._grants import Subject, covers
+from ._names import within
 from ._policy import Policy
 from ._prompt import Ruling, ask, explain
 from ._secrets.keeper import Keeper
 from ._settings import GateSession, GateSettings, untrusted_threshold, with_environment
 from ._shell import effects_of
+from ._sieve import Sieve
 from ._store import Entry, Grant, Store
 from ._tools import BUILT_IN, publishes
 
@@ -35,6 +37,7 @@ class Gate:
         """Why this run was stopped, until it has ended."""
         self._asking = asyncio.Lock()
         self._hints: dict[str, Mapping[str, bool]] = {}
+        self._sieves: dict[str, Sieve] = {}
         self._project_threshold = untrusted_threshold(session)
 
     # Built on first use, which keeps them out of the way of a child's first request.
@@ -102,11 +105,35 @@ class Gate:
         asyncio.get_running_loop().call_soon(self._audit, call.tool_name, text, final, ruling)
         if ruling.refusal is None:
             self.keeper.expect(call, verdict)
+            self._prepare_sieve(call, text, verdict)
             return None
         refusal = f"Refused by the gate. {self.keeper.redact(ruling.refusal)} {_ADVICE}"
         if settings.on_violation == "stop" and any(each.from_rules_file for each in findings):
             self.stopped = refusal
         return Refuse(refusal, stop=bool(self.stopped))
+
+    async def hide(self, result: ToolResult) -> ReplaceResult | None:
+        sieve = self._sieves.pop(result.tool_call_id, None)
+        if sieve and sieve.searched:
+            # It may have to walk a large tree, and remembers what it finds.
+            await asyncio.to_thread(sieve, result.text)
+        return self.keeper.hide(result, sieve or str)
+
+    def _prepare_sieve(self, call: ToolCall, text: str, verdict: Verdict) -> None:
+        if call.tool_name not in ("bash", "grep") or not (patterns := self.policy.zero_access):
+            return
+        cwd, places = self.policy.cwd, self.policy.places
+        approved = [each.path for each in verdict.findings if each.from_rules_file and each.path]
+        grants = [each for each in self.store.grants([*self.owners.values()]) if each.kind == "pattern"]
+        subject = Subject(text, "", cwd, places.project, places.home)
+
+        def lifted(path: str) -> bool:
+            reading = Finding(Level.HIGH, "", path=path, bar=Bar.ASK, from_rules_file=True)
+            return any(within(path, each) for each in approved) or any(
+                covers(each, reading, subject) for each in grants
+            )
+
+        self._sieves[call.tool_call_id] = Sieve(patterns, verdict.effects, cwd, places.project, lifted)
 
     async def _judge(self, call: ToolCall) -> tuple[str, Verdict]:
         """Also returns the call as people are shown it."""

@@ -12,7 +12,7 @@ from pikit_core.secrets import is_secret_name
 from ._effects import EVERY_VARIABLE, PRINTS_SECRET, Bar, Effects, Finding, Level, Verdict, is_known, shown
 from ._names import within
 from ._places import RULES_FILE, Places
-from ._rules_file import Rules, load_rules
+from ._rules_file import PathPattern, Rules, load_rules
 from ._secrets.vault import VARIABLE
 from ._shell import effects_of
 from ._tools import BUILT_IN, tool_effects
@@ -40,6 +40,10 @@ class Policy:
         """The project's file takes the place of the user's; an untrusted project's can only add to it."""
         found = [rules for file in self._rules_files if (rules := load_rules(file, self._base, self.places.home))]
         return found[:1] if self._trusted else found
+
+    @property
+    def zero_access(self) -> list[PathPattern]:
+        return [pattern for rules in self.rules() for pattern in rules.zero_access]
 
     def judge_command(self, command: str, *, frozen: str | None = None) -> Verdict:
         effects = effects_of(command, self.cwd, os.environ)

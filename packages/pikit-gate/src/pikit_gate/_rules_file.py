@@ -66,6 +66,13 @@ class PathPattern:
         regex = f"^{body}(/|$)" if anchored else f"/{body}(/|${variant})"
         return cls(entry, re.compile(regex, re.IGNORECASE), os.path.join(cwd, path), anchored)
 
+    @property
+    def stem(self) -> str:
+        """An expression that is quick to search for, and is found in every path that matches."""
+        return re.escape(
+            max((self.anchor if self.anchored else self.entry.strip().rstrip("/")).split("*"), key=len).strip("/~")
+        )
+
     def matches(self, path: str, project: str) -> bool:
         """The directories above the project are no part of its files' names."""
         name = path if self.anchored or not within(path, project) else path.removeprefix(project)
@@ -98,6 +105,10 @@ class Rules:
                 ("noDeletePaths", content.no_delete_paths),
             )
         }
+
+    @property
+    def zero_access(self) -> list[PathPattern]:
+        return self._lists["zeroAccessPaths"]
 
     def judge_command(self, command: str) -> Iterator[Finding]:
         for rule in self._patterns:

@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -146,7 +146,8 @@ class Keeper:
         """Files of secrets may have been made meanwhile."""
         self._process.files |= {*_secret_files(self._policy.places.project, _MAX_DIRECTORIES)}
 
-    def hide(self, result: ToolResult) -> ReplaceResult | None:
+    def hide(self, result: ToolResult, sift: Callable[[str], str]) -> ReplaceResult | None:
+        """`sift` takes out what may not be seen even with its secrets hidden."""
         self._refresh()
         if ".env" in (text := result.text):
             # As in the output of `grep -r`.
@@ -155,10 +156,10 @@ class Keeper:
             # It may be the middle of a key, whose first line says so.
             self._learn_keys(sources)
         samples = self._samples.pop(result.tool_call_id, "")
-        self._redact_saved_output(result)
 
         # A result often has the same text twice.
-        redact = cache(partial(self._redactor.redact, samples=samples))
+        redact = cache(lambda each: self._redactor.redact(sift(each), samples=samples))
+        _redact_saved_output(result, redact)
         content = [block if block["type"] == "image" else _map_strings(block, redact) for block in result.content]
         details, structured = (_map_strings(part, redact) for part in (result.details, result.structured_content))
         unchanged = (content, details, structured) == (result.content, result.details, result.structured_content)
@@ -167,18 +168,6 @@ class Keeper:
     def _learn_keys(self, paths: Iterable[str]) -> None:
         for source in filter(lambda each: "PRIVATE KEY" in each, map(read_text, paths)):
             self._redactor.learn(by_shape(source))
-
-    def _redact_saved_output(self, result: ToolResult) -> None:
-        """Pi keeps the whole of a long output in a temporary file."""
-        path = (
-            result.details.get("fullOutputPath")
-            if result.tool_name == "bash" and isinstance(result.details, dict)
-            else None
-        )
-        if path and os.path.isfile(path) and os.path.getsize(path) <= _MAX_TARGET_BYTES:
-            text = Path(path).read_bytes().decode(errors="surrogateescape")
-            if (redacted := self.redact(text)) != text:
-                replace_file(Path(path), redacted.encode(errors="surrogateescape"))
 
     def _refresh(self) -> None:
         with suppress(OSError):
@@ -210,6 +199,15 @@ class Keeper:
     def _content(self, verdict: Verdict) -> str:
         self._learn_from(verdict)
         return "\n".join(read_text(touch.path, _MAX_TARGET_BYTES) for touch in verdict.effects.touches)
+
+
+def _redact_saved_output(result: ToolResult, redact: Callable[[str], str]) -> None:
+    """Pi keeps the whole of a long output in a temporary file."""
+    path = result.tool_name == "bash" and isinstance(result.details, dict) and result.details.get("fullOutputPath")
+    if path and os.path.isfile(path) and os.path.getsize(path) <= _MAX_TARGET_BYTES:
+        text = Path(path).read_bytes().decode(errors="surrogateescape")
+        if (redacted := redact(text)) != text:
+            replace_file(Path(path), redacted.encode(errors="surrogateescape"))
 
 
 def _secret_files(project: str, limit: int) -> Iterator[str]:

@@ -26,6 +26,8 @@ _ALARMING_OPTION = re.compile(
     re.IGNORECASE,
 )
 _ALSO_BUILTINS = ("echo", "printf", "true", "false", "pwd", "mktemp", "dirname", "basename", "realpath", "readlink")
+# Far more often another program's subcommand, as in `tool init --force`, than a program that it wraps.
+_SUBCOMMANDS = ("init", "at", "batch", "service", "mount")
 _Matches = list[tuple[Rule, Match]]
 
 
@@ -124,7 +126,7 @@ def _apply(call: Call, matches: _Matches, arguments: Arguments) -> Stream:
     for rule, _ in matches:
         if rule.verb.startswith("prints"):
             output = _printed(
-                call, rule.verb, [word for role, words in roles if role in ("read", "list") for word in words]
+                call, rule.verb, [word for role, words in roles if role in ("read", "search", "list") for word in words]
             )
         elif rule.level:
             bar = Bar.REFUSE if rule.verb == "never" else Bar.NONE
@@ -162,7 +164,8 @@ def _doubt(call: Call, entry: Program, arguments: Arguments, matches: _Matches) 
 
 def _follow_embedded_command(call: Call, candidates: list[str], rest: list[str]) -> None:
     """If a known program and its arguments stand among the words, the worst that it would do counts."""
-    start = next((index for index, word in enumerate(candidates) if word in sections() or word in FINDERS), None)
+    known = (index for index, word in enumerate(candidates) if word in sections() or word in FINDERS)
+    start = next((index for index in known if candidates[index] not in _SUBCOMMANDS), None)
     if start is not None and len(words := [*candidates[start:], *rest]) > 1:
         findings = call.shell.effects.findings
         before = len(findings)

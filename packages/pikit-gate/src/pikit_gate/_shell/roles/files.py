@@ -25,6 +25,15 @@ def _touching(access: Access, recursive: Access | None = None) -> Role:
     return role
 
 
+def _search(call: Call, words: list[str], arguments: Arguments) -> None:
+    """Given no path, it reads its input or else the working directory."""
+    _touching(Access.READ)(call, words, arguments)
+    # To git grep, a word may also be a revision.
+    paths = [word for word in words if call.words[0] != "git" or os.path.exists(call.path(word))]
+    if not paths and (not call.stdin.text or arguments.has("-r", "-R", "--recursive")):
+        call.shell.effects.searched.add(call.scope.cwd)
+
+
 def _tee(call: Call, words: list[str], arguments: Arguments) -> None:
     for word in words:
         call.change(Access.EDIT if arguments.has("-a", "--append") else Access.WRITE, word, call.stdin.text)
@@ -139,6 +148,7 @@ ROLES: dict[str, Role] = {
     "data": lambda _call, _words, _arguments: None,
     "list": _touching(Access.LIST),
     "read": _touching(Access.READ),
+    "search": _search,
     "load": _touching(Access.LOAD),
     "send": _touching(Access.SEND),
     "edit": _touching(Access.EDIT),
