@@ -68,13 +68,12 @@ async def test_members_in_worktrees_and_a_panes_question_in_the_leads_terminal(s
     act(sandbox, "eve", call("bash", command="touch eve.txt"))
     apart = {"description": "", "prompt": "go", "isolation": "worktree"}
     sandbox.model.script(
+        call("team_create", name="crew", worktree_base="trees"),
         call("agent", name="ann", **apart)
         + call("agent", name="bob", runtime="pane", **apart)
-        + call("agent", name="eve", runtime="pane", subagent_type="reviewer", description="", prompt="go")
+        + call("agent", name="eve", runtime="pane", subagent_type="reviewer", description="", prompt="go"),
     )
     terminal = sandbox.terminal("pi", "--team", "crew", "go", size=(200, 80))
-    await terminal.shows("Let the model start Pi in panes")
-    terminal.press("Enter")
     await terminal.shows("bob: Allow this")
     terminal.press("Enter")
     await terminal.shows("crew: ○3")
@@ -85,6 +84,50 @@ async def test_members_in_worktrees_and_a_panes_question_in_the_leads_terminal(s
     assert sandbox.run("git", "status", "--short").stdout == ""
     for name in ("ann", "bob"):
         assert f"{name}.txt" in sandbox.run("git", "ls-tree", f"{name}-1").stdout
+        assert (sandbox.project / "trees" / f"{name}-1" / f"{name}.txt").exists()
+
+
+async def test_a_member_in_a_pane_is_bound_and_paid_for_by_its_lead(sandbox):
+    sandbox.add_model("dollar", cost={"input": 0, "output": 1_000_000, "cacheRead": 0, "cacheWrite": 0})
+    sandbox.configure(team={"maxCost": 3})
+    sandbox.install()
+    sandbox.write("open/a", "")
+    act(sandbox, "ann", *(call("bash", command=f"touch {name}") for name in ("frozen", "open/b", "open/c", "open/d")))
+    sandbox.model.script(call("agent", description="", prompt="go", name="ann", runtime="pane", model="dollar"))
+    terminal = sandbox.terminal("pi", "--team", "crew", "/guard open", "/allow touch", "go", size=(200, 80))
+    await eventually(lambda: "maxCost is 3" in str([each.body for each in sandbox.model.requests[-1:]]))
+    assert "frozen all edits" in results_of(sandbox, "ann")[0]
+    assert sorted(each.name for each in sandbox.project.glob("**/[a-df]*")) == ["a", "b", "c"]
+    await terminal.shows("$3.00")
+    # The team goes along to a new session, which has a budget of its own and no grant.
+    await terminal.submit("/new")
+    await terminal.shows("New session started", "crew: ✗1")
+    sandbox.run("pikit", "team", "send", "ann", "go on")
+    await terminal.shows("ann: Allow this")
+    terminal.press("Escape")
+    await terminal.hides("ann: Allow this")
+
+
+async def test_a_personas_helpers_and_memory(sandbox):
+    sandbox.add_model("small")
+    sandbox.install()
+    front = "readOnly: true\nhasMemory: yes\nsubagents:\n  input-sweep:\n    model: small\n    tools: read,bash"
+    sandbox.write(sandbox.agent_dir / "agents/auditor.md", f"---\n{front}\n---\nAudit.")
+    act(
+        sandbox,
+        "ann",
+        call("memory_capture", type="pitfall", content="The parser drops tabs."),
+        call("subagent_create", agent="auditor/input-sweep", prompt="Sweep"),
+    )
+    sweeping = iter([call("bash", command="touch made")])
+    sandbox.model.rules.append(lambda request: next(sweeping, say("Swept")) if request.model == "small" else None)
+    sandbox.model.script(call("agent", description="", prompt="go", name="ann", subagent_type="auditor"))
+    sandbox.run("pi", "--team", "crew", "-p", "go")
+    ann = [each for each in sandbox.model.requests if "You are ann," in each.system][-1]
+    assert ("auditor/input-sweep" in ann.system, "Swept" in str(ann.texts())) == (True, True)
+    helper = [each for each in sandbox.model.requests if each.model == "small"][-1]
+    assert (helper.tools, "only read" in helper.last) == (["read", "bash"], True)
+    assert "drops tabs" in next(sandbox.agent_dir.glob("memory/projects/*/*.md")).read_text()
 
 
 async def test_a_member_whose_worktree_is_not_ready_is_stopped_with_its_team(sandbox):

@@ -12,7 +12,7 @@ from pikit_core import *
 feature = Feature("delegator")
 
 @feature.tool()
-async def delegate(session: Session, name: str, transport: str) -> str:
+async def hand_over(session: Session, name: str, transport: str) -> str:
     '''Delegate.'''
     async with session.agent(AgentSpec(name=name, transport=transport, tools=["bash", "write"])) as child:
         await child.run("work")
@@ -203,7 +203,7 @@ async def test_a_child_is_bound_by_its_root_and_asks_through_it(gated, transport
     await pi.run("/guard src")
 
     def child(name, *commands):
-        return [call("delegate", name=name, transport=transport), *commands, Reply("done")]
+        return [call("hand_over", name=name, transport=transport), *commands, Reply("done")]
 
     first = child("ann", "touch src/a", "touch src/b", "mkdir src/c", call("write", path="frozen", content=""))
     results = await gated.do(

@@ -87,6 +87,7 @@ def test_paths_are_judged_by_effect(policy, content):
         ("bashToolPatterns:\n  - pattern: ok\n  - reason: x\n    pattern: '('\n", "line 4: .*regular expression"),
         ("noDeletePaths: [a]\n\nnoDeletePaths: [b]\n", "line 3: .*given twice"),
         ("- a\n", "line 1"),
+        ("readOnlyPaths:\xa0[a]\nnoDeletePaths: [b]\n", "no-break spaces"),
     ],
 )
 def test_a_broken_file_names_its_line(policy, content, message):
@@ -112,7 +113,9 @@ def sifted(policy, command):
     verdict = policy.judge_command(command)
     assert not violates(verdict), command
     output = subprocess.run(["bash", "-c", command], capture_output=True, text=True, check=True).stdout
-    return output, _sieve.Sieve(policy.zero_access, verdict.effects, policy.cwd, policy.cwd, lambda _: False)(output)
+    return output, _sieve.Sieve(policy.zero_access, verdict.effects, policy.cwd, policy.cwd, lambda _: False).sift(
+        output
+    )
 
 
 def test_a_search_or_a_diff_shows_nothing_of_zero_access_files(policy, monkeypatch):
@@ -123,6 +126,7 @@ def test_a_search_or_a_diff_shows_nothing_of_zero_access_files(policy, monkeypat
     Path(".git/HEAD").unlink()
     git = "git -c user.name=a -c user.email=a@b"
     subprocess.run(f"git init -q && git add . && {git} commit -qm one", shell=True, check=True)
+    write(".pi/worktrees/w/my-plans/b.txt", "the word is another merger")
     for command in (
         "grep -r word .",
         "grep -rn -C1 --color=always word",
@@ -142,6 +146,12 @@ def test_a_search_or_a_diff_shows_nothing_of_zero_access_files(policy, monkeypat
         assert ("is open" in after, "withheld" in after) == (True, True), command
     for command in ("grep -r open .", "grep -rl word .", "echo merger first | grep first"):
         assert len({*sifted(policy, command)}) == 1, command
+    # Pi's own tool names files from the directory that it was given.
+    effects = policy.judge_tool("grep", {"pattern": "a", "path": "src"}, {}).effects
+    sieve = _sieve.Sieve(policy.zero_access, effects, policy.cwd, policy.cwd, lambda _: False)
+    assert sieve.sift("deep/x.vault-1- a\ndeep/x.vault:2: b\ndeep/open.txt:1: c").splitlines()[1:] == [
+        "deep/open.txt:1: c"
+    ]
     monkeypatch.setattr(_sieve, "MAX_ENTRIES", 2)
     assert "is open" in sifted(policy, "grep -r word .")[1]
     assert "too many files" in sifted(policy, "grep -rh word .")[1]

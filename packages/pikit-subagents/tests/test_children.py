@@ -15,7 +15,7 @@ feature = Feature("checkouts")
 class Plain:
     def __init__(self, session):
         self.cwd = session.cwd
-    async def open(self, name, directory):
+    async def open(self, name, directory, base=None):
         await run_program(["git", "worktree", "add", f"../{name}"], cwd=self.cwd)
         return self.cwd.parent / name
     async def hand_back(self, directory):
@@ -250,7 +250,7 @@ async def test_definitions_in_every_place_and_dialect(sandbox):
     found = find_definitions(sandbox.project)
     assert sorted(found) == ["bad", "bare", "coder", "lead", "mate", "open", "plain"]
     lead, plain, mate, coder = (found[name] for name in ("lead", "plain", "mate", "coder"))
-    assert (lead.description, lead.prompt, lead.tools) == (
+    assert (lead.description, lead.prompt.splitlines()[0], lead.tools) == (
         "Plans: then # delegates",
         "Lead.",
         ["read", "grep", "find", "ls"],
@@ -280,12 +280,27 @@ async def test_definitions_in_every_place_and_dialect(sandbox):
         ("readOnly: true\n  # really", ["read", "grep", "find", "ls", "bash"]),
         ("tools: Bash(git diff:*)", "pattern"),
         ("readOnly: maybe", "true or false"),
+        ("delegate_depth: deep", "0 or 1"),
+        ("subagents: {a: b}", "line of its own"),
     ],
 )
 async def test_a_definition_that_restricts_tools_is_never_read_as_allowing_all(sandbox, front_matter, tools):
     sandbox.write(sandbox.agent_dir / "agents" / "x.md", f"---\n{front_matter}\n---\nBody.")
     found = find_definitions(sandbox.project)["x"]
     assert tools in str(found) if isinstance(tools, str) else found.tools == tools
+
+
+async def test_helpers_in_each_of_their_forms(sandbox):
+    listed = "\n  a: p/m:cloud\n  b-b: {model: p/m:low, tools: read,bash}\n  C:\n    Model: p/n  # cheap\n    tools: ls"
+    for name, depth in (("x", 1), ("y", 0)):
+        sandbox.write(f".pi/agents/{name}.md", f"---\ndelegate_depth: {depth}\nsubagents:{listed}\n---\nBody.")
+    found = find_definitions(sandbox.project)
+    assert {name: (each.models, each.tools) for name, each in found["x"].helpers.items()} == {
+        "x/a": (["p/m:cloud"], ["read", "grep", "find", "ls"]),
+        "x/b-b": (["p/m"], ["read", "bash"]),
+        "x/c": (["p/n"], ["ls"]),
+    }
+    assert (found["y"].helpers, found["y"].extra_tools) == ({}, [])
 
 
 async def test_a_child_has_no_tool_that_its_parent_lacks_and_can_have_another_extensions(family, create):
@@ -298,10 +313,11 @@ async def test_a_child_has_no_tool_that_its_parent_lacks_and_can_have_another_ex
         create("a", tools=["bash"]),
         create("b", agent="verifier"),
         create("c", tools=["lookup"]),
-        create("d", agent="x"),
+        create("d", agent="x", name="Verifier"),
     )
     await family.hears(3)
     assert "no tool bash" in refused
+    assert [*family.runs()][-1] == "Verifier-2"
     assert [family.children(name)[0].tools for name in "bc"] == [["read", "grep", "find", "ls"], ["lookup"]]
     (limited,) = family.children("d")
     assert ("lookup" in limited.tools, limited.body["reasoning_effort"]) == (False, "high")

@@ -223,7 +223,7 @@ async def test_the_hub_in_tmux_with_peers_in_panes_and_the_dashboard(stage):
 
 
 @pytest.mark.alone
-async def test_a_check_during_which_the_code_changed_proves_nothing_and_new_asks_first(stage):
+async def test_a_check_during_which_the_code_changed_proves_nothing_and_leaving_asks_first(stage):
     stage.sandbox.write(
         stage.sandbox.agent_dir / "agents/coder.md", "---\nhasMemory: yes\ndelegate_depth: 0\n---\nCode."
     )
@@ -242,10 +242,17 @@ async def test_a_check_during_which_the_code_changed_proves_nothing_and_new_asks
     stage.sandbox.write("end", "")
     await proving
     assert "] open" in await pi.output_of("/hub assertions")
-    await pi.notice("coder.md: pikit does not use hasMemory.")
+    assert "subagent_create" not in stage.requests("coder")[0].tools
     stage.script("coder", stage.hold())
     await stage.do(call("dispatch_agent", agent="coder", task="More", background=True))
     await stage.hears("coder", "More")
     pi.person.answer(False)
     assert (await pi.command("new_session"))["cancelled"]
     assert ("coder" in pi.person.asked[-1].title, stage.states()["coder"]) == (True, "working")
+    own = Path((await pi.command("get_state"))["sessionFile"])
+    other = stage.sandbox.write(stage.sandbox.home / "other.jsonl", own.read_text().splitlines()[0] + "\n")
+    pi.person.answer(False)
+    assert (await pi.command("switch_session", sessionPath=str(other)))["cancelled"]
+    # This session takes its team back, so there is nothing to ask.
+    assert not (await pi.command("switch_session", sessionPath=str(own)))["cancelled"]
+    assert len(pi.person.asked) == 2

@@ -66,10 +66,8 @@ async def test_members_share_a_board_write_to_each_other_and_report_by_themselve
     assert "The answer is 42" in output
     assert stage.context("lead").count("<result>The answer is 42") == 1
     name = stage.team().name
-    again, deleted = await stage.do(
-        call("team_create", name=name, worktree_base="x"), call("team_delete", team_id=name)
-    )
-    assert "worktree_base is not used" in again
+    again, deleted = await stage.do(call("team_create", name=name), call("team_delete", team_id=name))
+    assert f"You lead {name}" in again
     assert ("Deleted" in deleted, stage.team()) == (True, None)
     assert "send_message" not in stage.requests("lead")[-1].tools
 

@@ -13,8 +13,8 @@ import pytest
 
 from pikit_core import PikitError
 from pikit_team._envelopes import envelope
-from pikit_team._hiring import with_letters
 from pikit_team._lifecycle import report
+from pikit_team._orders import with_letters
 from pikit_team._phases import ACTORS, ROLES, TRANSITIONS, Progress, verdict_in
 from pikit_team._store import Bell, Board, Mailbox, Member, Team, checked_name, slug
 from pikit_team._workflow import Workflow, progress_of

@@ -91,7 +91,8 @@ async def status(session: GateSession, _text: str) -> str:
 
 def show_freeze(session: GateSession) -> None:
     gate = session.state(Gate)
-    frozen = gate.store.frozen(session.origin.id)
+    # One that is bound by another session would not hear when that lifts its freeze.
+    frozen = None if gate.is_bound else gate.store.frozen(session.origin.id)
     text = f"edits only in {gate.policy.places.describe(frozen or '')}"
     session.set_segment(
         "freeze",

@@ -19,7 +19,7 @@ from ._grants import Subject, covers
 from ._names import within
 from ._policy import Policy
 from ._prompt import Ruling, ask, explain
-from ._secrets.keeper import Keeper
+from ._secrets.keeper import Keeper, rewrite_saved_output
 from ._settings import GateSession, GateSettings, untrusted_threshold, with_environment
 from ._shell import effects_of
 from ._sieve import Sieve
@@ -51,7 +51,12 @@ class Gate:
     def keeper(self) -> Keeper:
         return Keeper(self._session, self.store, self.policy)
 
-    @cached_property
+    @property
+    def is_bound(self) -> bool:
+        """Whether it works for another session: as a child, or as a member in a pane."""
+        return self._session.id != self._session.origin.id
+
+    @property
     def owners(self) -> dict[str, str]:
         origin = self._session.origin
         return {
@@ -83,7 +88,7 @@ class Gate:
             self.keeper.search_again()
 
     def _end_turn_grants(self) -> None:
-        for grant in self.store.grants([self.owners["turn"]]):
+        for grant in () if self.is_bound else self.store.grants([self.owners["turn"]]):
             self.store.revoke(grant)
 
     def only_reads(self, command: str) -> bool:
@@ -113,11 +118,13 @@ class Gate:
         return Refuse(refusal, stop=bool(self.stopped))
 
     async def hide(self, result: ToolResult) -> ReplaceResult | None:
-        sieve = self._sieves.pop(result.tool_call_id, None)
-        if sieve and sieve.searched:
-            # It may have to walk a large tree, and remembers what it finds.
-            await asyncio.to_thread(sieve, result.text)
-        return self.keeper.hide(result, sieve or str)
+        if not (sieve := self._sieves.pop(result.tool_call_id, None)):
+            return self.keeper.hide(result, str)
+        if sieve.searched or result.details:
+            # It may have to walk a large tree or a long output, and remembers what it finds.
+            await asyncio.to_thread(sieve.sift, result.text)
+            await asyncio.to_thread(rewrite_saved_output, result, sieve.sift)
+        return self.keeper.hide(result, sieve.sift)
 
     def _prepare_sieve(self, call: ToolCall, text: str, verdict: Verdict) -> None:
         if call.tool_name not in ("bash", "grep") or not (patterns := self.policy.zero_access):
@@ -209,7 +216,7 @@ class Gate:
         session, owners = self._session, self.owners
         scopes = (
             {"for this agent": owners["agent"], "for all agents": owners["session"]}
-            if session.agent_name
+            if self.is_bound
             else {"for this session": owners["session"], "in this repository": owners["repository"]}
         )
         # The answer to the question before may settle this one.

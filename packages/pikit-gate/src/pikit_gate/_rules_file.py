@@ -69,9 +69,7 @@ class PathPattern:
     @property
     def stem(self) -> str:
         """An expression that is quick to search for, and is found in every path that matches."""
-        return re.escape(
-            max((self.anchor if self.anchored else self.entry.strip().rstrip("/")).split("*"), key=len).strip("/~")
-        )
+        return re.escape(max(os.path.basename(self.anchor).split("*"), key=len))
 
     def matches(self, path: str, project: str) -> bool:
         """The directories above the project are no part of its files' names."""
@@ -170,6 +168,7 @@ def _load(file: Path, cwd: str, home: str, stamp: tuple[int, int, int]) -> Rules
         return Rules(file, RulesFile.model_validate(yaml.safe_load(content) or {}), cwd, home)
     except yaml.MarkedYAMLError as error:
         hint = "; put an entry that begins with * in quotes" if "alias" in f"{error.context} {error.problem}" else ""
+        hint += "; replace its no-break spaces with plain ones" * ("\xa0".encode() in content)
         raise broken(error.problem_mark.line if error.problem_mark else 0, f"{error.problem}{hint}") from error
     except (yaml.YAMLError, OSError, RecursionError) as error:
         raise SettingsError(f"{file} cannot be read as UTF-8 text: {error}. {remedy}") from error

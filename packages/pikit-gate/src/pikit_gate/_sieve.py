@@ -26,6 +26,7 @@ _LINE_NUMBERS = re.compile(r"^(?:\s*\d+[\s:-])+")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _DIFF = re.compile(r'diff --(?:git "?\w/(.*?)"? "?\w/(.*?)"?|(?:cc|combined) "?(.*?)"?)$')
 _IN_DIFF = re.compile(r"[-+ @\\]|index |(old|new|deleted) |(dis)?similarity |rename |copy |Binary ")
+_WORKTREE = re.compile(r"/\.pi/worktrees/[^/]+")
 _WITHHELD = "[The gate withheld lines from files in zeroAccessPaths.]"
 _UNCHECKED = "[The gate withheld lines that name no file: too many files to check. Have the search print file names.]"
 
@@ -42,6 +43,7 @@ class Sieve:
         self._cwd = cwd
         self._is_barred = cache(self._judge)
         self._file_called = cache(self._find)
+        self.sift = cache(self._sift)
 
     @cached_property
     def searched(self) -> set[str]:
@@ -51,7 +53,7 @@ class Sieve:
         paths = [each for stem in stems if is_known(stem) for each in (stem, *glob.glob(stem))]
         return {os.path.normpath(each) for each in paths if os.path.isdir(each)}
 
-    def __call__(self, text: str) -> str:
+    def _sift(self, text: str) -> str:
         if not self.searched and "diff --" not in text:
             return text
         kept: list[str] = []
@@ -76,8 +78,13 @@ class Sieve:
                 yield line, self._objection(plain) if self.searched else ""
 
     def _objection(self, line: str) -> str:
-        ends = (found.start() for found in _AFTER_NAME.finditer(line, 1, _MAX_NAME))
-        if files := [file for end in ends for file in self._file_called(line[:end])]:
+        files: list[str] = []
+        # A hyphen may be part of a longer name, and so settles nothing.
+        for found in _AFTER_NAME.finditer(line, 1, _MAX_NAME):
+            files += (named := self._file_called(line[: found.start()]))
+            if named and found[0] == ":":
+                break
+        if files:
             return _WITHHELD * any(map(self._is_barred, files))
         piece = _LINE_NUMBERS.sub("", line).strip()
         if len(piece) < _MIN_PIECE or self._file_called(line):
@@ -113,6 +120,8 @@ class Sieve:
 
     def _judge(self, path: str) -> bool:
         spellings = {os.path.normpath(path), os.path.realpath(path)}
+        # A search of the main checkout also reaches the copies in its worktrees.
+        spellings |= {_WORKTREE.sub("", each) for each in spellings}
         barred = [each for each in spellings if any(pattern.matches(each, self._project) for pattern in self._patterns)]
         return not all(map(self._lifted, barred))
 

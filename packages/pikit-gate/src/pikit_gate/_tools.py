@@ -19,7 +19,8 @@ BUILT_IN = {
     "edit": Access.EDIT,
 }
 _PATH_KEY = re.compile(
-    r"(path|file|filename|dir|directory|folder|uri)s?$|^(source|src|destination|dest|target|from|to|cwd)$",
+    r"(path|file|filename|dir|directory|folder|uri)s?$"
+    r"|^(source|src|destination|dest|target|from|to|cwd|worktree_base)$",
     re.IGNORECASE,
 )
 _MAX_DEPTH = 20

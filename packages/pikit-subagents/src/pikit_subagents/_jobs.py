@@ -4,14 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from pikit_core import (
-    PikitError,
-    SettingsError,
-    ThinkingLevel,
-)
+from pikit_core import PikitError, SettingsError, ThinkingLevel
 from pikit_core.supervision import (
+    COMPANION_TOOLS,
+    STARTING_TOOLS,
     Definition,
     Job,
     Supervisor,
@@ -24,26 +22,28 @@ from pikit_core.supervision import (
 
 from ._settings import SubagentSession, Transport
 
-CREATE = "subagent_create"
-COMPANIONS = ("subagent_read", "subagent_send", "subagent_configure", "subagent_terminate")
-ORCHESTRATORS = ("workflow", "fusion")
 BUNDLED = Path(__file__).with_name("agents")
 _ROLE = (
     "You are a subagent: another agent gave you this task, and your final message is all that it will see of your work."
 )
 
 
-class Request(BaseModel):
-    prompt: str
+class Task(BaseModel):
+    prompt: str = Field(description="May use {task} and {previous}")
     name: str | None = None
     agent: str | None = None
     model: str | None = None
     effort: ThinkingLevel | None = None
     cwd: str | None = None
     tools: list[str] | None = None
+    worktree: bool = False
+
+
+class Request(Task):
+    """With what a step of a workflow does not take."""
+
     answer_schema: dict[str, Any] | None = None
     fork: bool = False
-    worktree: bool = False
     transport: Transport | None = None
 
 
@@ -68,8 +68,8 @@ async def job_for(session: SubagentSession, request: Request) -> Job:
         or (role.thinking_level if role else None)
         or await session.call("pi.getThinkingLevel"),
         cwd=Path(request.cwd) if request.cwd else None,
-        tools=[*tools.names, *COMPANIONS] if tools.names and CREATE in tools.names else tools.names,
-        without_tools=[CREATE, *COMPANIONS, *ORCHESTRATORS] * at_the_bottom + (role.without_tools if role else []),
+        tools=tools.names,
+        without_tools=[*STARTING_TOOLS, *COMPANION_TOOLS] * at_the_bottom + (role.without_tools if role else []),
         instructions=f"{_ROLE}\n\n{role.prompt}" if role else _ROLE,
         extensions=[*map(os.path.expanduser, settings.extensions), *tools.extensions],
         transport=transport,

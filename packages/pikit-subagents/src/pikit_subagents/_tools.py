@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from pikit_core import PikitError, ThinkingLevel, ToolOutput, clip, find_model
-from pikit_core.supervision import Run, Supervisor, read_transcript, render_transcript, report
+from pikit_core.supervision import COMPANION_TOOLS, Run, Supervisor, read_transcript, render_transcript, report
 
-from ._jobs import COMPANIONS, Request, job_for
+from ._jobs import Request, job_for
 from ._settings import SubagentSession, Transport
 from ._status import describe, show_in_footer
 
@@ -70,6 +70,8 @@ async def subagent_send(
     """Message a subagent: urgent, after its current tool; normal, when it finishes. One that has ended resumes."""
     supervisor = Supervisor.of(session)
     run = child(supervisor, id)
+    if not message.strip():
+        raise PikitError("The message is empty.")
     await supervisor.send(run, message, urgent=urgency == "urgent")
     return f"Sent to {run.name}." if run.active else f"{run.name} has resumed."
 
@@ -119,7 +121,7 @@ def with_endings(supervisor: Supervisor, runs: Sequence[Run], text: str) -> Tool
 
 async def offer_companions(session: SubagentSession) -> None:
     """They cost no prompt bytes until there is a child to use them on."""
-    await session.set_tools_active(COMPANIONS)
+    await session.set_tools_active(COMPANION_TOOLS)
 
 
 def _own(supervisor: Supervisor) -> list[Run]:

@@ -6,26 +6,15 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from pikit_core import PikitError, ThinkingLevel, ToolOutput
+from pikit_core import PikitError, ToolOutput
 from pikit_core.supervision import Job, Run, Supervisor
 
 from ._crew import Crew, crew_of
-from ._jobs import Request, job_for
+from ._jobs import Request, Task, job_for
 from ._settings import SubagentSession
 from ._tools import offer_companions, with_endings
 
 MAX_STEPS = 100
-
-
-class Task(BaseModel):
-    prompt: str = Field(description="May use {task} and {previous}")
-    name: str | None = None
-    agent: str | None = None
-    model: str | None = None
-    effort: ThinkingLevel | None = None
-    cwd: str | None = None
-    tools: list[str] | None = None
-    worktree: bool = False
 
 
 class Parallel(BaseModel):

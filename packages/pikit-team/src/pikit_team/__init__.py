@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pikit_core import Feature, events
+from pikit_core import Feature, When, events
 from pikit_core.supervision import supervise
 
 from . import _commands, _delegate, _hooks, _pane_keeper, _peer_tools, _personas, _task_tools, _toolsets
@@ -11,6 +11,7 @@ from ._coms import rooms as _rooms
 from ._coms import tools as _coms_tools
 from ._hub import commands as _hub_commands
 from ._hub import hub as _hub_mode
+from ._hub import pane_tools as _pane_tools
 from ._hub import tools as _hub_tools
 from ._settings import TeamSettings
 
@@ -32,7 +33,9 @@ _BEGINNINGS = ("agent", "delegate", "team_create")
 _READING = ("team_status", "task_get", "task_list", "task_output", "coms_list", "herdr_read_pane")
 for _name in dict.fromkeys((*_toolsets.PEERS, *_toolsets.COMS, *_toolsets.HUB, *_toolsets.PANES)):
     _module = next(
-        each for each in (_peer_tools, _task_tools, _delegate, _coms_tools, _hub_tools) if hasattr(each, _name)
+        each
+        for each in (_peer_tools, _task_tools, _delegate, _coms_tools, _hub_tools, _pane_tools)
+        if hasattr(each, _name)
     )
     _offer = feature.tool(exposure="deferred" if _name in _BEGINNINGS else "inactive", read_only=_name in _READING)
     _offer(getattr(_module, _name))
@@ -53,7 +56,7 @@ feature.flag(_rooms.PURPOSE_FLAG, "What to tell the room that this session is fo
 feature.flag(_pane_keeper.FLAG, "Set by a lead, for the member that it starts in a pane", default="")
 
 feature.intercept(events.SessionStart, timeout=60)(_hooks.start)
-feature.intercept(events.SessionBeforeSwitch, only=["new"])(_hooks.ask_before_new)
+feature.intercept(events.SessionBeforeSwitch, only=["new", "resume"])(_hooks.ask_before_switch)
 feature.intercept(events.SessionShutdown)(_hooks.leave)
 feature.intercept(events.Input, timeout=None)(_hooks.admit)
 feature.intercept(events.BeforeAgentStart, children=True)(_hooks.prepare)
@@ -62,6 +65,7 @@ feature.intercept(events.ToolCall)(_hooks.keep_to_reading)
 feature.guard(children=False)(_hooks.keep_to_reading)
 feature.intercept(events.ToolCall, children=True)(_hooks.await_the_plan)
 feature.guard()(_hooks.await_the_plan)
+feature.intercept(events.TurnStart, when=When(files=[f"${_pane_keeper.VARIABLE}"]))(_hooks.keep_to_budget)
 feature.on(events.AgentStart)(_hooks.started)
 feature.on(events.MessageEnd, only=["assistant"])(_hooks.replied)
 feature.on(events.AgentSettled)(_hooks.settled)

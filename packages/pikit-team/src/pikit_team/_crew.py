@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pikit_core.supervision import Supervisor
 
 from ._headless import HeadlessKeeper
+from ._outpost import collect_spend
 from ._pane_keeper import PaneKeeper
 from ._settings import TeamSession
 from ._store import Member, Store, Team
@@ -40,6 +41,8 @@ class Crew:
 
     def look(self, teams: Collection[Team]) -> None:
         self._teams = teams
+        for team in teams:
+            collect_spend(self._session, team)
         members = [(team, member) for team in teams for member in team.needing_the_lead()]
         for team, member in members:
             self._tend(team, member)

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from pikit_core import PikitError, ToolOutput, replace_file
 
-from ._hiring import assign, result_of, with_letters
 from ._lifecycle import stop
+from ._orders import assign, result_of, with_letters
 from ._peer_tools import Assignment, Isolation, Place, team_to_lead
 from ._settings import TeamSession
 from ._store import Letter, Member, Seat

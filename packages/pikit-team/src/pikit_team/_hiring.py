@@ -1,13 +1,12 @@
-"""From what is asked for to a member, and from a task to its result."""
+"""From what is asked for to a member."""
 
-import asyncio
 import os
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pikit_core import PikitError, SettingsError, ThinkingLevel, ToolOutput, one_line
+from pikit_core import PikitError, SettingsError, ThinkingLevel, one_line
 from pikit_core.supervision import (
     Definition,
     Job,
@@ -20,22 +19,14 @@ from pikit_core.supervision import (
 )
 
 from . import _toolsets
-from ._envelopes import envelope
-from ._lifecycle import report, stop
+from ._lifecycle import stop
 from ._office import Office
 from ._panes import Pane
 from ._settings import Runtime, TeamSession
-from ._store import LEAD, REMOTE, Letter, Mailbox, Member, Seat, Team, checked_name
+from ._store import LEAD, REMOTE, Member, Team, checked_name
 
 BUNDLED = Path(__file__).with_name("roles")
 MAX_PANES = 16
-_DELEGATING = "A member can start subagents if its tools include subagent_create."
-_UNUSED_KEYS = {
-    "hasMemory": "A member keeps its conversation for as long as its team lasts.",
-    "delegate_depth": _DELEGATING,
-    "subagents": _DELEGATING,
-}
-_OFF = ("", "0", "false", "no", "off")
 _MEMBERSHIP = """\
 You are {name}, a member of the team {team}, whose lead is `lead`. Your final message goes to the lead by itself, and \
 you are woken when there is mail, so never wait or poll for it. To ask or answer another member, use send_message. \
@@ -54,30 +45,17 @@ class Wanted:
     transient: bool = False
 
 
-class PaneLeave:
-    """A Pi in a pane is outside this session's freeze and limits, so a model needs the user's leave to open one."""
-
-    def __init__(self, session: TeamSession) -> None:
-        self._session = session
-        self._asking = asyncio.Lock()
-        self._given = False
-
-    async def obtain(self) -> None:
-        Pane.required()
-        async with self._asking:
-            detail = "Each is a session of its own, outside this one's freeze and spending limits."
-            if not (self._given or self._session.settings.runtime == "pane"):
-                if not await self._session.confirm("Let the model start Pi in panes, for this session?", detail):
-                    raise PikitError("The user has not allowed panes. They can, by setting team.runtime to pane.")
-                self._given = True
-
-
 def definitions(cwd: Path) -> dict[str, Definition | SettingsError]:
     return find_definitions(cwd, [BUNDLED])
 
 
 async def member_for(
-    session: TeamSession, team_name: str, wanted: Wanted, *, tools_aside: Sequence[str] = ()
+    session: TeamSession,
+    team_name: str,
+    wanted: Wanted,
+    *,
+    tools_aside: Sequence[str] = (),
+    checkouts_in: Path | None = None,
 ) -> Member:
     """Raises for one that could never run. Nothing is stored."""
     name, role, settings = checked_name(wanted.name), wanted.role, session.settings
@@ -88,11 +66,6 @@ async def member_for(
         Pane.required()
     if role:
         await approve_role(session, role)
-        if unused := [
-            key for key in _UNUSED_KEYS if role.fields.get(key.replace("_", "").lower(), "").lower() not in _OFF
-        ]:
-            hints = " ".join(dict.fromkeys(_UNUSED_KEYS[key] for key in unused))
-            session.notify(f"{role.file}: pikit does not use {', '.join(unused)}. {hints}", "warning", once=True)
     tools = await toolset_for(session, None, role, shared=runtime == "headless", active=tools_aside)
     models = (models_of_tier(wanted.model) or [wanted.model]) if wanted.model else role.models if role else []
     job = Job(
@@ -107,6 +80,7 @@ async def member_for(
         transport="shared" if runtime == "headless" else "process",
         settings={"steeringMode": "all"} if runtime == "headless" else {},
         isolated=wanted.isolated or bool(role and role.isolated),
+        checkouts_in=checkouts_in,
         read_only=bool(role and role.read_only),
         silent=True,
     )
@@ -135,7 +109,9 @@ async def hire(session: TeamSession, team: Team, wanted: Wanted) -> Member:
             await stop(team, found.name)
         return found
     hub = team.fact("hub")
-    return await member_for(session, team.name, wanted, tools_aside=hub["tools"] if hub else ())
+    return await member_for(
+        session, team.name, wanted, tools_aside=hub["tools"] if hub else (), checkouts_in=team.fact("worktree_base")
+    )
 
 
 def enlist(team: Team, member: Member) -> bool:
@@ -147,45 +123,3 @@ def enlist(team: Team, member: Member) -> bool:
         new = team.add(member)
         team.update(member.name, stopped=False)
     return new
-
-
-def assign(session: TeamSession, seat: Seat, member: Member, task: str, *, sender: str = LEAD) -> Letter:
-    with seat.team.store.transaction():
-        if enlist(seat.team, member):
-            # Work for a new member is no ping-pong, and their number is limited.
-            seat.team.update(seat.name, hops=0)
-        [order] = seat.mail.send(sender, member.name, task, max_hops=session.settings.max_hops)
-    Office.of(session).look()
-    return order
-
-
-async def result_of(session: TeamSession, seat: Seat, order: Letter) -> Letter:
-    """Wait for it. Esc stops the member; the death of Pi does not."""
-
-    async def stop_if_pi_lives() -> None:
-        await session.call("ctx.isIdle")
-        await stop(seat.team, order.recipient)
-
-    def ending() -> Letter | None:
-        member = seat.team.member(order.recipient)
-        if member.stopped and not member.busy and not seat.mail.result_of(order):
-            report(seat.team, member.name, "killed", "", note="It was stopped before it began.")
-        return seat.mail.result_of(order)
-
-    try:
-        result = await Office.of(session).until(ending)
-    except asyncio.CancelledError:
-        session.spawn(stop_if_pi_lives(), lasting=True)
-        raise
-    assert result
-    return result
-
-
-def with_letters(team: Team, text: str, letters: Sequence[Letter]) -> ToolOutput:
-    """Letters that a tool gives are not delivered again. What their senders wrote before them comes first."""
-    last = {letter.sender: letter.id for letter in letters}
-    unread = Mailbox(team).unread(letters[0].recipient) if letters else []
-    earlier = [each for each in unread if each.id < last.get(each.sender, 0) and each not in letters]
-    letters = [*(each for each in earlier if each.kind not in ("question", "answer")), *letters]
-    parts = [text, *(envelope(team, letter, share=len(letters)) for letter in letters)]
-    return ToolOutput("\n\n".join(filter(None, parts)), {"receipts": [letter.receipt for letter in letters]})

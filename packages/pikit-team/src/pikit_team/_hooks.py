@@ -1,5 +1,6 @@
 """What a session that is in a team or a room does on Pi's events."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -18,7 +19,9 @@ from pikit_core.events import (
     SessionCompact,
     SessionShutdown,
     SessionStart,
+    Stop,
     ToolCall,
+    TurnStart,
 )
 from pikit_core.supervision import READING_TOOLS, refuse_unless_reading
 
@@ -57,13 +60,16 @@ async def start(session: TeamSession, event: SessionStart) -> None:
     office.look()
 
 
-async def ask_before_new(session: TeamSession, _event: SessionBeforeSwitch) -> Cancel | None:
-    """The team of `--team` goes along to the new session; any other stays with this one."""
+async def ask_before_switch(session: TeamSession, event: SessionBeforeSwitch) -> Cancel | None:
+    """The team of `--team` goes along, and so does any to a copy of this session. Others stay with this one."""
     taken_along = slug(str(session.flags.get(TEAM_FLAG) or ""))
     teams = [seat.team for seat in Office.of(session).teams if seat.leads and seat.team.name != taken_along]
+    teams = [
+        team for team in teams if not await asyncio.to_thread(_leading.would_lead, event.target_session_file, team)
+    ]
     if names := [each.name for team in teams for each in team.members() if each.place == "headless" and each.busy]:
         detail = "They go on only when you /resume this session."
-        answer = await session.confirm(f"Interrupt {one_line(', '.join(names))} for a new session?", detail)
+        answer = await session.confirm(f"Interrupt {one_line(', '.join(names))} for another session?", detail)
         if not answer and answer.outcome != "nobody":
             return Cancel()
     return None
@@ -114,7 +120,7 @@ async def keep_to_reading(session: TeamSession, call: ToolCall) -> Refuse | None
     if seat and seat.member.job.read_only:
         return refuse_unless_reading(session, call, seat.member.job.tools)
     if role and role.read_only and not Hub.of(session).active:
-        return refuse_unless_reading(session, call, [*(role.tools or ()), *_toolsets.COMS])
+        return refuse_unless_reading(session, call, [*(role.tools or ()), *role.extra_tools, *_toolsets.COMS])
     return None
 
 
@@ -129,6 +135,10 @@ async def await_the_plan(session: TeamSession, call: ToolCall) -> Refuse | None:
             if refuse_unless_reading(session, call, tools):
                 return Refuse("The plan is not approved yet, so you may only read. Your assignment will come by mail.")
     return None
+
+
+async def keep_to_budget(session: TeamSession, _event: TurnStart) -> Stop | None:
+    return Stop() if Presence.of(session).is_over_budget() else None
 
 
 async def started(session: TeamSession, _event: AgentStart) -> None:

@@ -1,11 +1,14 @@
 """Finding the team that a session means, and taking the lead of one."""
 
+import json
 import os
+from contextlib import suppress
 
 from pikit_core import PikitError, checkout_of, one_line
 
 from . import _toolsets
 from ._office import Office
+from ._outpost import announce_origin
 from ._settings import TeamSession
 from ._store import LEAD, Seat, Store, Team, slug
 from ._store.teams import TeamKind
@@ -70,6 +73,7 @@ async def open_team(session: TeamSession, name: str, kind: TeamKind) -> Seat:
 async def take_lead(session: TeamSession, team: Team) -> Seat:
     office, before = Office.of(session), team.find(LEAD)
     seat = await office.lead(team)
+    announce_origin(session, team)
     if not before or before.session != session.id:
         await session.record(_RECORD, [team.repository, team.name])
         if before:
@@ -90,6 +94,14 @@ async def resume(session: TeamSession) -> None:
             await take_lead(session, team)
         except PikitError as error:
             session.notify(str(error), "warning")
+
+
+def would_lead(file: str | None, team: Team) -> bool:
+    """Whether the session in that file takes the team over when it is opened, as a copy of its lead's does."""
+    with suppress(OSError, ValueError), open(file or os.devnull, "rb") as lines:
+        records = (json.loads(line) for line in lines if f'"pikit.team.{_RECORD}"'.encode() in line)
+        return any(each.get("data") == [team.repository, team.name] for each in records)
+    return False
 
 
 async def brief(session: TeamSession, seat: Seat, *, wake: bool = False, more: str = "") -> None:

@@ -12,6 +12,8 @@ from ._settings import TeamSession
 from ._store import LEAD, Mailbox, Member, Team
 
 FLAG = "team-member"
+VARIABLE = "PIKIT_TEAM_PANE"
+"""Lets Pi tell, without asking the host, that a hook is not for this session."""
 _STARTING_SECONDS, _LEAVING_SECONDS = 120, 5
 
 
@@ -63,20 +65,17 @@ class PaneKeeper:
 
     async def _open(self) -> None:
         team, job, own = self._team, self._member.job, Pane.required()
-        self._session.notify(
-            "Members in panes are outside this session's freeze, grants and spending limits.", once=True
-        )
         team.update(self._name, activity="waiting", bell=team.member(LEAD).bell, pane="")
         if not self._member.transcript:
             if job.isolated and (checkouts := self._session.service(CHECKOUTS)):
-                job.cwd = await checkouts.open(self._name, job.cwd or self._session.cwd)
+                job.cwd = await checkouts.open(self._name, job.cwd or self._session.cwd, job.checkouts_in)
             file = pane_file(f"{self._member.session}.jsonl")
             # Pi saves a new session only once it has a reply, but one whose file exists from the start.
             file.touch()
             team.update(self._name, spec=job.model_dump_json(), transcript=str(file))
         command = await self._session.command_for(job.model_copy(update={"session_file": self._member.file}))
         command += [f"--{FLAG}", f"{team.id}/{self._name}"]
-        pane = await own.split(self._name, command, job.cwd or self._session.cwd, log=self._log)
+        pane = await own.split(self._name, command, job.cwd or self._session.cwd, env={VARIABLE: "1"}, log=self._log)
         for _ in range(_STARTING_SECONDS):
             self._seen_alive = await _within(1, self._has_come)
             if self._seen_alive:

@@ -5,15 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from pikit_core import PikitError, ThinkingLevel, ToolOutput
+from pikit_core import PikitError, ThinkingLevel, ToolOutput, tool_path
 from pikit_core.supervision import read_session, render_transcript, role_named
 
 from . import _toolsets
 from ._envelopes import page
-from ._hiring import PaneLeave, Wanted, assign, definitions, hire, result_of, with_letters
+from ._hiring import Wanted, definitions, hire
 from ._leading import check_may_lead, open_team, seat_of, seat_with, take_lead
 from ._lifecycle import stop
 from ._office import Office
+from ._orders import assign, result_of, with_letters
 from ._settings import Runtime, TeamSession
 from ._store import Member, Seat, Team, slug
 from ._views import delivery_note, member_line, overview
@@ -41,8 +42,6 @@ class Assignment(BaseModel):
         name = self.name or unused_name(session, team, role.name if role else "agent")
         isolated = (self.isolation or team.fact("isolation")) == "worktree"
         place, transient = _RUNTIMES.get(self.runtime), self.runtime == "transient"
-        if place == "pane":
-            await session.state(PaneLeave).obtain()
         thinking = self.thinking or self.thinking_level
         return await hire(
             session, team, Wanted(name, role, self.description, self.model, thinking, place, isolated, transient)
@@ -146,14 +145,15 @@ async def team_create(
     session: TeamSession,
     name: str,
     default_isolation: Isolation | None = None,
-    worktree_base: Annotated[str, Field(description="Not used")] = "",
+    worktree_base: Annotated[str, Field(description="A directory for its worktrees, if not .pi/worktrees")] = "",
 ) -> str:
     """Begin a team with a shared task board and mailbox, or take over one of that name whose lead has gone."""
     seat = await open_team(session, name, "peers")
     if default_isolation:
         seat.team.set_fact("isolation", default_isolation)
-    unused = " worktree_base is not used: worktrees go in .pi/worktrees." * bool(worktree_base)
-    return f"You lead {seat.team.name}, which is now the team that your tools act on.{unused}"
+    if worktree_base:
+        seat.team.set_fact("worktree_base", str(tool_path(worktree_base, session.cwd).resolve()))
+    return f"You lead {seat.team.name}, which is now the team that your tools act on."
 
 
 async def team_delete(session: TeamSession, team_id: Annotated[str, Field(description="Its name")]) -> ToolOutput:

@@ -22,8 +22,9 @@ class Persona:
         session = self._session
         role = role_named(definitions(session.cwd), name)
         active = await session.call("pi.getActiveTools")
-        usable = [*active, *READING_TOOLS * ("read" in active)]
-        wanted = [each for each in (active if role.tools is None else role.tools) if each not in role.without_tools]
+        usable = [*active, *READING_TOOLS * ("read" in active), *role.extra_tools]
+        listed = [*(active if role.tools is None else role.tools), *role.extra_tools]
+        wanted = [each for each in dict.fromkeys(listed) if each not in role.without_tools]
         # It only narrows what the session can do, so a project's needs no approval.
         await session.call("pi.setActiveTools", [each for each in wanted if each in usable])
         self.role = role

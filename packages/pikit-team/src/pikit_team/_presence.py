@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from pikit_core import CHECKOUTS, Message, PikitError
-from pikit_core.supervision import CONTINUE, answer_in, read_session
+from pikit_core.supervision import CONTINUE, Supervisor, answer_in, read_session
 
 from ._lifecycle import begin_work, report
 from ._office import Office
+from ._outpost import follow_the_lead
 from ._panes import Pane
 from ._settings import TeamSession
 from ._store import LEAD, Letter, Seat, Team
@@ -26,6 +28,7 @@ class Presence:
         self._questions = 0
         self._last: Message | None = None
         self._answers: list[str] = []
+        self._excess: str | None = None
 
     @classmethod
     def of(cls, session: TeamSession) -> "Presence":
@@ -48,7 +51,8 @@ class Presence:
             seat = office.sit(team, replace(member, activity="idle", pane=str(Pane.own() or "")))
         if not seat:
             raise PikitError(f"Another Pi is {name} of {team.name}.")
-        office.watchers["stop"] = self._obey_stop
+        follow_the_lead(self._session, team)
+        office.watchers |= {"stop": self._obey_stop, "origin": partial(follow_the_lead, self._session, team)}
         last = next(reversed(read_session(seat.member.file, last_bytes=_TAIL_BYTES)), None)
         if last and answer_in(last) and not self._has_reported(seat, last):
             await self._report(seat, last, answer_in(last))
@@ -61,8 +65,17 @@ class Presence:
             begin_work(seat.team, seat.name)
             seat.team.update(seat.name, activity="working", model=str(self._session.model or ""))
 
+    def is_over_budget(self) -> bool:
+        """For a member in a pane, whose run is then to end."""
+        session = self._session
+        if self.pane_seat:
+            self._excess = session.settings.exceeded(Supervisor.of(session).ledger, session.origin.id)
+        return bool(self._excess)
+
     def replied(self, message: Message) -> None:
-        self._last = message
+        self._last, session = message, self._session
+        if message.usage and self.pane_seat:
+            Supervisor.of(session).ledger.charge(session.origin.id, session.id, message.usage)
         if answer := answer_in(message):
             self._answers.append(answer)
             self._reply_to_asks(answer)
@@ -76,7 +89,11 @@ class Presence:
         for each in self._office.seats:
             if each != seat:
                 each.team.update(each.name, activity="idle")
-        if seat and last and last.stop_reason != "aborted" and not aborted:
+        excess, self._excess = self._excess, None
+        if seat and excess:
+            self._session.notify(f"No request was sent: {excess}.", "error")
+            report(seat.team, seat.name, "failed", "\n\n".join(answers), note=excess)
+        elif seat and last and last.stop_reason != "aborted" and not aborted:
             await self._report(seat, last, "\n\n".join(answers))
         elif seat:
             # Its user has taken over with Esc, or its Pi is ending. Either way the lead is still owed an answer.

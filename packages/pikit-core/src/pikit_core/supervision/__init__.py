@@ -1,6 +1,6 @@
 """Child agents that are recorded, limited and never lost; and the Markdown files that define their roles."""
 
-from ._definitions import READING_TOOLS, Definition, find_definitions, models_of_tier
+from ._definitions import READING_TOOLS, STARTING_TOOLS, Definition, find_definitions, models_of_tier
 from ._hooks import supervise
 from ._ledger import Ending, Job, Ledger, Run
 from ._leftovers import commands_of
@@ -8,13 +8,15 @@ from ._limits import Limits
 from ._reports import report
 from ._roles import approve_role, first_model, needing_approval, role_named
 from ._supervisor import CONTINUE, Supervisor
-from ._toolset import refuse_unless_reading, toolset_for
-from ._transcripts import read_session, read_transcript, render_transcript
+from ._toolset import COMPANION_TOOLS, refuse_unless_reading, toolset_for
+from ._transcripts import read_session, read_transcript, render_transcript, spend_in
 from ._worker import answer_in
 
 __all__ = [
+    "COMPANION_TOOLS",
     "CONTINUE",
     "READING_TOOLS",
+    "STARTING_TOOLS",
     "Definition",
     "Ending",
     "Job",
@@ -35,6 +37,7 @@ __all__ = [
     "render_transcript",
     "report",
     "role_named",
+    "spend_in",
     "supervise",
     "toolset_for",
 ]

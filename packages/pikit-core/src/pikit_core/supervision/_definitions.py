@@ -1,10 +1,9 @@
 """Agents defined in Markdown with front matter, in the places and dialects that people already use."""
 
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .._checkout import checkout_of
@@ -12,8 +11,12 @@ from .._errors import SettingsError
 from .._paths import agent_dir
 from .._settings import fold
 from .._wire import THINKING_LEVELS, ThinkingLevel
+from ._front_matter import entries_of, fields_of, items_of
 
 READING_TOOLS = ("read", "grep", "find", "ls")
+DELEGATING_TOOL = "subagent_create"
+STARTING_TOOLS = (DELEGATING_TOOL, "workflow", "fusion")
+_MEMORY_TOOLS = ("memory_search", "memory_capture", "memory_merge")
 _MAX_BYTES = 256 * 1024
 _PROJECT_PLACES = ("agents", ".claude/agents", ".pi/agents", ".pi/teammates", ".claude/teammates", ".pi/team")
 _USER_PLACES = ("agents", "team")
@@ -22,8 +25,14 @@ _READING_PLACES = ("agents", ".claude/agents")
 _READING_KEYS = {"kind", "color", "models", "delegatedepth", "subagents"}
 _OTHER_TOOL_NAMES = {"glob": "find", "multiedit": "edit", "websearch": "web_search", "webfetch": "web_read"}
 _TIERS = {"xs": "minimal", "sm": "low", "md": "medium", "lg": "high", "xl": "xhigh"}
+_TIERS |= {"cheap": "low", "mid": "medium", "deep": "xhigh"}
 _EFFORT = re.compile(f":({'|'.join(THINKING_LEVELS)})$")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_REMEMBERING = (
+    "Begin by looking with memory_search for what is known of your task, if you have that tool. Before you finish, "
+    "save with memory_capture what whoever has your role next should know."
+)
+_HELPING = "You are the {} helper of another agent. Do only what you are asked, and report what you found."
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,10 @@ class Definition:
     file: Path
     content: str
     from_project: bool
+    extra_tools: list[str] = field(default_factory=list)
+    """Other packages' tools that its keys call for, besides `tools`."""
+    helpers: dict[str, "Definition"] = field(default_factory=dict)
+    """Those under its `subagents`, by their full names, such as `planner/scout`."""
 
 
 def find_definitions(cwd: Path, bundled: Sequence[Path] = ()) -> dict[str, Definition | SettingsError]:
@@ -96,16 +109,11 @@ def _read(file: Path, place: str | None) -> Definition | None:
     parts = _FRONT_MATTER.match(content)
     if not parts and content.lstrip().startswith("---"):
         raise SettingsError(f"{file}: its front matter does not end. Add a line of --- after it.")
-    fields = _fields(parts[1]) if parts else {}
+    fields = fields_of(parts[1]) if parts else {}
     # A README is no agent, and `agents/` may hold any sort of document.
     if not (parts or "teammates" in (place or "")) or (place == "agents" and "name" not in fields):
         return None
-    models = [_EFFORT.split(each) for each in _list(f"{fields.get('model', '')},{fields.get('models', '')}")]
-    suffixes = [each[1] for each in models[:1] if len(each) > 1]
-    thinking = (fields.get("thinkinglevel") or fields.get("thinking") or "".join(suffixes)).lower()
-    level = next((each for each in THINKING_LEVELS if each == thinking), None)
-    if thinking and not level:
-        raise SettingsError(f"{file}: thinking must be one of {', '.join(THINKING_LEVELS)}, not {thinking!r}.")
+    models, level = _models(file, fields)
     reads = place in _READING_PLACES or (place == ".pi/agents" and bool(_READING_KEYS & fields.keys()))
     read_only = _flag(file, fields, "readOnly")
     tools: list[str] | None = [*READING_TOOLS, "bash"] if read_only else [*READING_TOOLS] if reads else None
@@ -113,13 +121,13 @@ def _read(file: Path, place: str | None) -> Definition | None:
         if "(" in listed:
             raise SettingsError(f"{file}: tools cannot be limited by a pattern. Name whole tools, or set readOnly.")
         tools = None if {"*", "all"} & {*_tools(listed)} else _tools(listed)
-    return Definition(
+    role = Definition(
         name=(fields.get("name") or file.stem).lower(),
         description=fields.get("description", ""),
         prompt=(parts[2] if parts else content).strip(),
         tools=tools,
         without_tools=_tools(re.sub(r"\(.*?\)", "", fields.get("disallowedtools", ""))),
-        models=[*(each[0] for each in models), *models_of_tier(fields.get("modeltier", ""))],
+        models=models,
         thinking_level=level,
         isolated=_flag(file, fields, "needsWorktree"),
         read_only=read_only,
@@ -128,29 +136,63 @@ def _read(file: Path, place: str | None) -> Definition | None:
         content=content,
         from_project=place is not None,
     )
+    return _with_delegation(_with_memory(role))
 
 
-def _fields(front_matter: str) -> dict[str, str]:
-    """Not YAML: existing files were written for readers that split each line at its first colon."""
-    fields = {}
-    front_matter = textwrap.dedent(re.sub(r"(?m)^\s*#.*\n", "", front_matter))
-    for key, first, rest in re.findall(r"^([\w-]+)[ \t\xa0]*:(.*)\n((?:(?:[ \t-].*)?\n)*)", front_matter, re.MULTILINE):
-        first = first.strip()
-        if quoted := re.fullmatch(r"""(["'])(.*)\1(?:\s+#.*)?""", first):
-            first = quoted[2]
-        elif fold(key) != "description":
-            first, rest = (re.sub(r"(^|[ \t])#.*", "", each) for each in (first, rest))
-        fields[fold(key)] = f"{'' if re.fullmatch('[|>][+-]?', first) else first}\n{textwrap.dedent(rest)}".strip()
-    return fields
+def _with_memory(role: Definition) -> Definition:
+    return _given(role, _MEMORY_TOOLS, _REMEMBERING) if _flag(role.file, role.fields, "hasMemory") else role
 
 
-def _list(value: str) -> list[str]:
-    """`a, b`, `[a, b]`, or one `- a` on each line."""
-    return [item for each in re.split(r"[,\n]", value) if (item := each.strip().removeprefix("- ").strip("[]\"' "))]
+def _with_delegation(role: Definition) -> Definition:
+    depth, listed = role.fields.get("delegatedepth", ""), role.fields.get("subagents", "")
+    if depth and not depth.isdecimal():
+        raise SettingsError(f"{role.file}: delegate_depth must be 0 or 1, not {depth!r}.")
+    if depth and not int(depth):
+        return replace(role, without_tools=[*role.without_tools, *STARTING_TOOLS])
+    if listed.startswith("{") and listed != "{}":
+        raise SettingsError(f"{role.file}: under subagents, give each role an indented line of its own.")
+    helpers = {each.name: each for each in (_helper(role, *entry) for entry in entries_of(listed).items())}
+    if not (depth or helpers):
+        return role
+    offer = f"If you have {DELEGATING_TOOL}, delegate with it. As its agent, your helpers are: {', '.join(helpers)}."
+    return replace(_given(role, [DELEGATING_TOOL], offer * bool(helpers)), helpers=helpers)
+
+
+def _helper(role: Definition, name: str, value: str) -> Definition:
+    """From `MODEL`, `{model: MODEL, tools: A, B}`, or the same two keys on lines of their own."""
+    lines = re.sub(r",\s*(?=(model|tools)\s*:)", "\n", value.strip("{} "), flags=re.IGNORECASE)
+    fields = fields_of(lines) if re.match(r"(?i)(model|tools)\s*:", lines) else {"model": value}
+    models, level = _models(role.file, fields)
+    return replace(
+        role,
+        name=f"{role.name}/{name.lower()}",
+        description=f"A helper of {role.name}",
+        prompt=_HELPING.format(name),
+        tools=_tools(fields.get("tools", "")) or [*READING_TOOLS],
+        models=models,
+        thinking_level=level,
+        isolated=False,
+        extra_tools=[],
+        fields=fields,
+    )
+
+
+def _given(role: Definition, tools: Sequence[str], advice: str) -> Definition:
+    return replace(role, extra_tools=[*role.extra_tools, *tools], prompt=f"{role.prompt}\n\n{advice}".strip())
+
+
+def _models(file: Path, fields: dict[str, str]) -> tuple[list[str], ThinkingLevel | None]:
+    models = [_EFFORT.split(each) for each in items_of(f"{fields.get('model', '')},{fields.get('models', '')}")]
+    suffixes = [each[1] for each in models[:1] if len(each) > 1]
+    thinking = (fields.get("thinkinglevel") or fields.get("thinking") or "".join(suffixes)).lower()
+    level = next((each for each in THINKING_LEVELS if each == thinking), None)
+    if thinking and not level:
+        raise SettingsError(f"{file}: thinking must be one of {', '.join(THINKING_LEVELS)}, not {thinking!r}.")
+    return [*(each[0] for each in models), *models_of_tier(fields.get("modeltier", ""))], level
 
 
 def _tools(value: str) -> list[str]:
-    names = [name for item in _list(value) for name in item.split()]
+    names = [name for item in items_of(value) for name in item.split()]
     return [_OTHER_TOOL_NAMES.get(name.lower(), name if "__" in name else name.lower()) for name in names]
 
 

@@ -8,6 +8,7 @@ from .._paths import agent_dir
 from .._session import Session
 from .._text import one_line
 from ..events import Refuse, SessionBeforeFork, SessionCompact, SessionStart, Stop, ToolCall, TurnStart
+from ._definitions import STARTING_TOOLS
 from ._supervisor import Supervisor
 from ._toolset import refuse_unless_reading
 
@@ -58,4 +59,7 @@ async def _check_limits(session: Session, _event: TurnStart) -> Stop | None:
 
 async def _keep_read_only(session: Session, call: ToolCall) -> Refuse | None:
     run = Supervisor.of(session).ledger.get(session.id)
-    return refuse_unless_reading(session, call, run.job.tools) if run and run.job.read_only else None
+    # The supervisor keeps its children to reading too.
+    if not (run and run.job.read_only) or call.tool_name in STARTING_TOOLS:
+        return None
+    return refuse_unless_reading(session, call, run.job.tools)

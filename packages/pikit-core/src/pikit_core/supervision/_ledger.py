@@ -13,6 +13,7 @@ from typing import Any, Literal
 from .._agent import AgentSpec
 from .._paths import agent_dir
 from .._storage import open_database
+from .._wire import Usage
 from ._leftovers import is_alive
 
 State = Literal["queued", "running", "done", "failed", "stopped", "over budget", "interrupted"]
@@ -49,6 +50,8 @@ class Job(AgentSpec):
     """Start from a copy of the parent's conversation."""
     isolated: bool = False
     """Work in a checkout of its own."""
+    checkouts_in: Path | None = None
+    """Where to make that, if not in the usual place."""
     read_only: bool = False
     answer_schema: dict[str, Any] | None = None
     at_once: bool = False
@@ -161,8 +164,19 @@ class Ledger:
     def names(self, tree: str) -> set[str]:
         return {name for (name,) in self._run("SELECT name FROM runs WHERE tree = ? AND NOT removed", (tree,))}
 
-    def spend(self, run_id: str, cost: float, tokens: int) -> None:
-        self._run("UPDATE runs SET cost = cost + ?, tokens = tokens + ? WHERE id = ?", (cost, tokens, run_id))
+    def spend(self, run_id: str, usage: Usage) -> None:
+        tokens = usage.input + usage.output + usage.cache_read + usage.cache_write
+        query = "UPDATE runs SET cost = cost + ?, tokens = tokens + ? WHERE id = ?"
+        self._run(query, (usage.cost.total, tokens, run_id))
+
+    def charge(self, tree: str, session: str, usage: Usage) -> None:
+        """For a session that belongs to a tree and is nobody's child. It is in the totals, and in no list."""
+        account = Run(f"{tree}/{session}", tree, "", "", "", "{}", 1, time.time(), os.getpid(), "done")
+        with self.transaction():
+            if not self.get(account.id):
+                self.add(account)
+                self.update(account.id, removed=True)
+            self.spend(account.id, usage)
 
     def post(self, run_id: str, text: str) -> int:
         return self._run("INSERT INTO inbox (run, text) VALUES (?, ?)", (run_id, _storable(text))).lastrowid or 0

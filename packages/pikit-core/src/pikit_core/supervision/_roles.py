@@ -13,7 +13,10 @@ from ._toolset import BUILT_IN
 
 def role_named(known: Mapping[str, Definition | SettingsError], name: str) -> Definition:
     """The error lists the definitions, which is also the answer to `?`."""
-    role = known.get(name.strip().lower())
+    wanted = name.strip().lower()
+    role = known.get(wanted) or known.get(wanted.partition("/")[0])
+    if isinstance(role, Definition) and wanted not in known:
+        role = role.helpers.get(wanted)
     if role is None:
         listed = "".join(
             f"\n- {key}: {one_line(each.description)}" for key, each in known.items() if isinstance(each, Definition)
@@ -26,7 +29,8 @@ def role_named(known: Mapping[str, Definition | SettingsError], name: str) -> De
 
 def needing_approval(role: Definition) -> str | None:
     """What to tell `approve_project_file` of a project's definition that can do more than read."""
-    powers = [tool for tool in (BUILT_IN if role.tools is None else role.tools) if tool not in READING_TOOLS]
+    tools = [*(BUILT_IN if role.tools is None else role.tools), *role.extra_tools]
+    powers = [tool for tool in tools if tool not in READING_TOOLS]
     return f"defines an agent that uses {', '.join(powers)}" if role.from_project and powers else None
 
 

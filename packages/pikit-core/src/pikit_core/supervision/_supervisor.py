@@ -9,7 +9,7 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,54 +20,26 @@ from .._session import Session
 from .._wire import ModelRef, ThinkingLevel
 from ._aftermath import as_found, collect_receipts, withdraw_messages
 from ._answers import check_schema
-from ._ledger import Ending, Job, Ledger, Run, State
+from ._ledger import Ending, Job, Run, State
 from ._leftovers import end_commands_of, is_alive
 from ._limits import Limits
 from ._reports import headline, report
 from ._transcripts import begin_transcript
 from ._worker import Worker
+from ._workforce import OTHER_PROCESS_SECONDS, Workforce
 
 CONTINUE = "You were interrupted. Check what was left half done, and continue."
-_OTHER_PROCESS_SECONDS = 0.5
 _DYING_HOST_SECONDS = 3
-
-
-class _Process:
-    """What all supervisors in one Pi share, so that any can reach any descendant."""
-
-    def __init__(self) -> None:
-        self.ledger = Ledger()
-        self.workers: dict[str, Worker] = {}
-        self.watchers: list[Callable[[], None]] = []
-        self.followers: list[Callable[[str], None]] = []
-        self.ended = asyncio.Event()
-
-    def advanced(self, run: Run) -> None:
-        for follower in [*self.followers]:
-            follower(run.id)
-
-    def changed(self) -> None:
-        for watcher in [*self.watchers]:
-            watcher()
-
-    def one_ended(self) -> None:
-        self.ended.set()
-        self.ended = asyncio.Event()
-
-    async def until_one_ends(self) -> None:
-        """Or for a moment, since one in another process ends unannounced."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.ended.wait(), _OTHER_PROCESS_SECONDS)
 
 
 class Supervisor:
     def __init__(self, session: Session[Limits]) -> None:
         self._session = session
-        self._process = session.shared(_Process)
-        self.ledger = self._process.ledger
-        self.watchers = self._process.watchers
+        self._workforce = session.shared(Workforce)
+        self.ledger = self._workforce.ledger
+        self.watchers = self._workforce.watchers
         """Called whenever a child in this Pi does anything."""
-        self.followers = self._process.followers
+        self.followers = self._workforce.followers
         """Called with the id of one that is put in line, starts, gives a receipt or ends."""
         self._recovering = asyncio.Lock()
         self._more_to_come = False
@@ -75,12 +47,15 @@ class Supervisor:
         self._line: list[str] = []
         self._posted: set[str] = set()
         self._keeping: asyncio.Task[None] | None = None
-        itself = self.ledger.get(session.id) if session.agent_name else None
-        self.depth = itself.depth if itself else int(bool(session.agent_name))
+        self._itself = self.ledger.get(session.id) if session.agent_name else None
 
     @classmethod
     def of(cls, session: Session) -> "Supervisor":
         return session.state(cls, lasting=True)
+
+    @property
+    def depth(self) -> int:
+        return self._itself.depth if self._itself else int(self._session.id != self._session.origin.id)
 
     def children(self) -> list[Run]:
         return self.ledger.children(self._session.id, self._session.feature.name)
@@ -90,7 +65,7 @@ class Supervisor:
 
     def worker(self, run: Run) -> Worker | None:
         """Has the live `activity` and `streaming` text of a run that is active in this Pi."""
-        return self._process.workers.get(run.id)
+        return self._workforce.workers.get(run.id)
 
     def refreshed(self, run: Run) -> Run:
         return self.ledger.get(run.id) or run
@@ -110,9 +85,11 @@ class Supervisor:
         """Record a child and return. It starts when its turn comes; on `letters`, if given, in place of its prompt."""
         session, cwd = self._session, await self.check(job)
         self._check_room()
+        if self._itself and self._itself.job.read_only:
+            job = job.model_copy(update={"read_only": True, "isolated": False})
         name = re.sub(r"[^\w.-]+", "-", job.name).strip("-.")[:40] or "agent"
         if job.isolated and (checkouts := session.service(CHECKOUTS)):
-            cwd = await checkouts.open(name, cwd)
+            cwd = await checkouts.open(name, cwd, job.checkouts_in)
         run = Run(
             run_id or str(uuid.uuid4()),
             session.origin.id,
@@ -142,7 +119,7 @@ class Supervisor:
         """Urgent, at its next tool boundary; otherwise when it would finish. One that has ended goes on from there."""
         run = self.refreshed(run)
         if not run.active:
-            self._check_revivable(run)
+            self.check_revivable(run)
         number = self.ledger.post(run.id, text)
         if not run.active:
             self._revive(run)
@@ -154,7 +131,7 @@ class Supervisor:
         """Send texts, by receipt, urgently and once however often this is called. `ledger.has_read` tells the rest."""
         run = self.refreshed(run)
         if not run.active and not all(map(self.ledger.has_read, letters)):
-            self._check_revivable(run)
+            self.check_revivable(run)
         posted = self.ledger.post_once(run.id, letters)
         if posted and not run.active:
             self._revive(run)
@@ -182,7 +159,7 @@ class Supervisor:
                     await agent.set_model(model)
                 if job.thinking_level:
                     await agent.set_thinking_level(job.thinking_level)
-        self._process.changed()
+        self._workforce.changed()
 
     async def stop(self, runs: Iterable[Run], why: str, *, wake: bool = True) -> None:
         """Also ends what they and their descendants have left running in the background."""
@@ -214,7 +191,7 @@ class Supervisor:
         await self.stop(runs, why, wake=False)
         for run in self._with_descendants(runs):
             self.ledger.remove(run)
-        self._process.changed()
+        self._workforce.changed()
 
     async def wait(self, runs: Iterable[Run], timeout: float | None = None, *, first: bool = False) -> None:
         if tasks := [worker.task for run in runs if (worker := self.worker(run)) and worker.task]:
@@ -250,7 +227,7 @@ class Supervisor:
             else:
                 self._post(ending, wake=wake and ending.state != "interrupted")
         await self._session.spawn(self._update_expectation(), lasting=True)
-        self._process.changed()
+        self._workforce.changed()
 
     def objection(self, run: Run) -> str | None:
         """Why a run may make no further request."""
@@ -269,9 +246,12 @@ class Supervisor:
         if excess := limits.exceeded(self.ledger, tree):
             raise PikitError(f"No agent can be started: {excess}. The user can raise that in settings.json.")
 
-    def _check_revivable(self, run: Run) -> None:
+    def check_revivable(self, run: Run) -> None:
+        """Raise if it could not be made to go on once it has ended."""
         if run.parent != self._session.id:
-            raise PikitError(f"{run.name} has ended, and only the agent that started it can have it go on.")
+            raise PikitError(f"Only the agent that started {run.name} can have it go on.")
+        if run.owner != self._session.feature.name:
+            raise PikitError(f"{run.name} is run by pikit-{run.owner}, and only that can have it go on.")
         if excess := self._session.settings.exceeded(self.ledger, run.tree):
             raise PikitError(f"{run.name} cannot go on: {excess}. The user can raise that in settings.json.")
 
@@ -284,32 +264,32 @@ class Supervisor:
             self._session,
             self.ledger,
             run,
-            on_change=self._process.changed,
+            on_change=self._workforce.changed,
             on_spend=self._enforce,
-            on_read=lambda: self._process.advanced(run),
+            on_read=lambda: self._workforce.advanced(run),
         )
-        self._own[run.id] = self._process.workers[run.id] = worker
+        self._own[run.id] = self._workforce.workers[run.id] = worker
         self._line.append(run.id)
         worker.task = self._session.spawn(self._supervise(worker), lasting=True)
         # A task that is cancelled before its first step never runs its own clean-up.
         worker.task.add_done_callback(lambda _: self._finish(worker, *worker.stopping or ("interrupted", "")))
         self._session.expect(self._expecting)
-        self._process.changed()
-        self._process.advanced(run)
+        self._workforce.changed()
+        self._workforce.advanced(run)
         self._keeping = self._keeping or self._session.spawn(self._keep_watch(), lasting=True)
 
     async def _keep_watch(self) -> None:
         """Take orders from the user's process, if this is another; and leave nothing running after their session."""
         try:
-            while self._session.root.agent_name:
-                await asyncio.sleep(_OTHER_PROCESS_SECONDS)
+            while self._session.root.id != self._session.origin.id:
+                await asyncio.sleep(OTHER_PROCESS_SECONDS)
                 for worker in [*self._own.values()]:
                     if why := self.refreshed(worker.run).detail:
                         worker.stop("stopped", why)
             await asyncio.Event().wait()
         finally:
             if not self.depth:
-                end_commands_of({run.id for run in self.tree()})
+                end_commands_of({run.id for run in self._with_descendants(self.children())})
 
     async def _supervise(self, worker: Worker) -> None:
         run = worker.run
@@ -357,9 +337,9 @@ class Supervisor:
                     self._line.remove(run.id)
                     self.ledger.update(run.id, state="running", started=time.time())
                     break
-            await self._process.until_one_ends()
-        self._process.one_ended()
-        self._process.advanced(run)
+            await self._workforce.until_one_ends()
+        self._workforce.one_ended()
+        self._workforce.advanced(run)
 
     def _enforce(self) -> None:
         """Once the tree's budget is spent, those in the middle of a tool or a reply stop too."""
@@ -368,7 +348,7 @@ class Supervisor:
             asyncio.get_running_loop().call_later(0.2, self._stop_all, excess)
 
     def _stop_all(self, excess: str) -> None:
-        for worker in [*self._process.workers.values()]:
+        for worker in [*self._workforce.workers.values()]:
             if worker.run.tree == self._session.origin.id and (worker.agent or worker.run.id in self._line):
                 worker.stop("over budget", excess)
 
@@ -376,7 +356,7 @@ class Supervisor:
         run = worker.run
         if self._own.get(run.id) is not worker:
             return
-        del self._own[run.id], self._process.workers[run.id]
+        del self._own[run.id], self._workforce.workers[run.id]
         if run.id in self._line:
             self._line.remove(run.id)
         answer = "\n\n".join(worker.answers[-1:] if run.job.answer_schema else worker.answers)
@@ -388,9 +368,9 @@ class Supervisor:
         if ending := self._record_end(run, state, answer, detail):
             self._post(ending, wake=worker.wakes_parent)
         self._session.spawn(self._update_expectation(), lasting=True)
-        self._process.one_ended()
-        self._process.changed()
-        self._process.advanced(run)
+        self._workforce.one_ended()
+        self._workforce.changed()
+        self._workforce.advanced(run)
 
     async def _update_expectation(self) -> None:
         """In a task, so that it follows the delivery that was started just before."""
@@ -402,7 +382,7 @@ class Supervisor:
             self.ledger.update(run.id, state=state, answer=answer, detail=detail, ended=time.time())
             # Its descendants end with it, and one in a process that has gone cannot say so itself.
             for orphan in (each for each in self.ledger.children(run.id, run.owner) if each.active):
-                if orphan.id not in self._process.workers:
+                if orphan.id not in self._workforce.workers:
                     self.ledger.update(orphan.id, state="interrupted", ended=time.time())
             return None if run.spec == "{}" or run.job.silent else self.ledger.owe(run, report(run))
 
@@ -420,7 +400,8 @@ class Supervisor:
 
 def _unused(name: str, taken: set[str]) -> str:
     numbered = (f"{name}-{number}" for number in range(1 if name == "agent" else 2, len(taken) + 3))
-    return next(each for each in (*[name] * (name != "agent"), *numbered) if each not in taken)
+    lower = {each.lower() for each in taken}
+    return next(each for each in (*[name] * (name != "agent"), *numbered) if each.lower() not in lower)
 
 
 def _directories_near(missing: Path) -> str:

@@ -8,9 +8,10 @@ from .._errors import PikitError
 from .._services import SHELL_JUDGE
 from .._session import Session
 from ..events import Refuse, ToolCall
-from ._definitions import READING_TOOLS, Definition
+from ._definitions import DELEGATING_TOOL, READING_TOOLS, STARTING_TOOLS, Definition
 
 BUILT_IN = (*READING_TOOLS, "bash", "edit", "write")
+COMPANION_TOOLS = ("subagent_read", "subagent_send", "subagent_configure", "subagent_terminate")
 _USUAL = {"read", "bash", "edit", "write"}
 
 
@@ -28,7 +29,8 @@ async def toolset_for(
     """`active` stands for the parent's tools, where it has put some aside."""
     active = active or await session.call("pi.getActiveTools")
     wanted = asked if asked is not None else role.tools if role else None
-    if wanted is None and {*active} >= _USUAL:
+    extra = role.extra_tools if role and asked is None else []
+    if wanted is None and not extra and {*active} >= _USUAL:
         return Toolset(None, [])
     usable = {*active, *READING_TOOLS * ("read" in active)}
     sources = {
@@ -47,7 +49,11 @@ async def toolset_for(
     available = [name for name in sources if name not in apart]
     if unknown := [name for name in asked or () if name not in available]:
         raise PikitError(f"There is no tool {', '.join(unknown)}. These can be given: {', '.join(available)}.")
-    wanted = [*active] if wanted is None else wanted
+    if role and (lacking := [name for name in extra if name not in available]):
+        package = "pikit-subagents" if DELEGATING_TOOL in lacking else "pikit-memory"
+        session.notify(f"{role.file}: it goes without {lacking[0]}, which needs {package}.", "warning", once=True)
+    wanted = [*(active if wanted is None else wanted), *extra]
+    wanted = [*dict.fromkeys([*wanted, *COMPANION_TOOLS * (DELEGATING_TOOL in wanted)])]
     if role and role.read_only and not session.service(SHELL_JUDGE):
         wanted = [name for name in wanted if name != "bash"]
     names = [name for name in wanted if name in available]
@@ -65,6 +71,6 @@ def refuse_unless_reading(session: Session, call: ToolCall, tools: Sequence[str]
         judge = session.service(SHELL_JUDGE)
         if judge and judge.only_reads(str(call.input.get("command"))):
             return None
-    elif call.tool_name not in ("write", "edit") and call.tool_name in (tools or READING_TOOLS):
+    elif call.tool_name not in ("write", "edit", *STARTING_TOOLS) and call.tool_name in (tools or READING_TOOLS):
         return None
     return Refuse("You may only read. Use read, grep, find and ls, or a command that is sure to change nothing.")

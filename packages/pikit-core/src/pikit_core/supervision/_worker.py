@@ -134,10 +134,7 @@ class Worker:
             self._note_message(event["message"])
         # Usage entries stand for descendants, which have runs of their own.
         if kind != "entry_appended" and (spent := spend_of(event)):
-            usage = Usage.model_validate(spent["usage"])
-            self._ledger.spend(
-                self.run.id, usage.cost.total, usage.input + usage.output + usage.cache_read + usage.cache_write
-            )
+            self._ledger.spend(self.run.id, Usage.model_validate(spent["usage"]))
             self._on_spend()
         self._on_change()
 

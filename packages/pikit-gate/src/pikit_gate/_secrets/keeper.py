@@ -159,7 +159,7 @@ class Keeper:
 
         # A result often has the same text twice.
         redact = cache(lambda each: self._redactor.redact(sift(each), samples=samples))
-        _redact_saved_output(result, redact)
+        rewrite_saved_output(result, self.redact)
         content = [block if block["type"] == "image" else _map_strings(block, redact) for block in result.content]
         details, structured = (_map_strings(part, redact) for part in (result.details, result.structured_content))
         unchanged = (content, details, structured) == (result.content, result.details, result.structured_content)
@@ -201,7 +201,7 @@ class Keeper:
         return "\n".join(read_text(touch.path, _MAX_TARGET_BYTES) for touch in verdict.effects.touches)
 
 
-def _redact_saved_output(result: ToolResult, redact: Callable[[str], str]) -> None:
+def rewrite_saved_output(result: ToolResult, redact: Callable[[str], str]) -> None:
     """Pi keeps the whole of a long output in a temporary file."""
     path = result.tool_name == "bash" and isinstance(result.details, dict) and result.details.get("fullOutputPath")
     if path and os.path.isfile(path) and os.path.getsize(path) <= _MAX_TARGET_BYTES:

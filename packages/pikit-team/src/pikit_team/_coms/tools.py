@@ -6,8 +6,8 @@ from pydantic import Field
 
 from pikit_core import PikitError, ToolOutput, one_line
 
-from .._hiring import with_letters
 from .._office import Office
+from .._orders import with_letters
 from .._presence import Presence
 from .._settings import TeamSession
 from .._store import Letter, Seat

@@ -1,32 +1,24 @@
 """The dispatcher's tools."""
 
-import asyncio
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from pikit_core import AgentSpec, PikitError, ToolOutput, approve_project_file, one_line
-from pikit_core.supervision import READING_TOOLS, first_model, role_named
+from pikit_core import PikitError, ToolOutput, one_line
+from pikit_core.supervision import READING_TOOLS, role_named
 
 from .._coms import tools as coms
-from .._coms.rooms import seat_in_room
-from .._hiring import MAX_PANES, PaneLeave, Wanted, assign, hire, result_of, with_letters
+from .._hiring import Wanted, hire
 from .._office import Office
-from .._panes import Pane
+from .._orders import assign, result_of, with_letters
 from .._peer_tools import unused_name
 from .._settings import TeamSession
-from .._store import LEAD, Letter, Member, slug
-from .._store.bells import is_heard
+from .._store import LEAD, Letter, slug
 from .assertions import Claims, Status, examine
-from .fleet import Launch, Peer, read_peers
 from .hub import Hub
 
 _Background = Annotated[bool, Field(description="Return at once; its result then comes by itself")]
-_Peer = Annotated[str, Field(description="A peer's name")]
-_STARTING_SECONDS, _LEAVING_SECONDS = 60, 20
 
 
 async def dispatch_agent(
@@ -109,79 +101,3 @@ async def update_assertion(
     contract.record(assertion.claim, status, evidence)
     assertion = contract.get(id)
     return f"{assertion}\n{assertion.evidence}\n{contract.summary()}"
-
-
-async def herdr_spawn_peer(
-    session: TeamSession,
-    name: Annotated[str, Field(description="One from peers.yaml starts as it says there")],
-    persona: str | None = None,
-    model: str | None = None,
-) -> str:
-    """Start another Pi in a new pane, as a peer in your room."""
-    seat = seat_in_room(session)
-    present = [each for each in seat.team.members() if not each.gone]
-    if slug(name) in {each.name for each in present}:
-        return f"{slug(name)} is in the room already."
-    if sum(bool(each.pane) for each in present) > MAX_PANES:
-        raise PikitError(f"The room has {MAX_PANES} peers in panes, which is the limit. Close one.")
-    listed = [each for team in read_peers(session.cwd).values() for each in team if slug(each.name) == slug(name)]
-    try:
-        given = {key: value for key, value in {"name": name, "persona": persona, "model": model}.items() if value}
-        peer = Peer.model_validate({**(listed[0].model_dump() if listed else {}), **given})
-    except ValidationError as error:
-        raise PikitError(f"That peer cannot be started: {error.errors()[0]['msg']}.") from error
-    launch = Launch(peer, seat.team, session.cwd)
-    await session.state(PaneLeave).obtain()
-    await launch.approve(partial(approve_project_file, session))
-    spec = AgentSpec(name=launch.name, session_file=launch.session_file, extensions=launch.extensions)
-    if peer.runner == "pi":
-        spec.model, spec.thinking_level = (
-            await first_model(session, launch.models),
-            launch.thinking_level,
-        )
-    pane = await launch.start(await session.command_for(spec))
-    if peer.runner != "pi":
-        return f"Claude Code runs in pane {pane.id}. It is not in the room."
-    for _ in range(_STARTING_SECONDS * 5):
-        if (member := seat.team.find(launch.name)) and member.present:
-            return f"{launch.name} is in the room, in pane {pane.id}."
-        if not await pane.exists():
-            with suppress(OSError):
-                raise PikitError(
-                    f"{launch.name} did not start: {one_line(launch.log.read_text(errors='replace'), 500)}"
-                )
-        await asyncio.sleep(0.2)
-    return f"{launch.name} has not joined yet. Its pane, {pane.id}, may be waiting for the user."
-
-
-async def herdr_read_pane(session: TeamSession, name: _Peer, lines: Annotated[int, Field(ge=1, le=1000)] = 80) -> str:
-    """The last lines of a peer's pane."""
-    return await Pane.parse(_with_pane(session, name).pane).read(lines) or "It is empty."
-
-
-async def herdr_close_pane(session: TeamSession, name: _Peer) -> str:
-    """Close a peer's pane, which ends its Pi. The user is asked first."""
-    member = _with_pane(session, name)
-    if not await session.confirm(f"Close the pane of {member.name}?", f"Its Pi will end. It is {member.state}."):
-        raise PikitError("The user did not agree.")
-    await Pane.parse(_with_pane(session, name).pane).close()
-    await Office.of(session).until(lambda: not is_heard(member.bell), _LEAVING_SECONDS)
-    return f"Closed the pane of {member.name}."
-
-
-async def herdr_notify(title: str, body: str = "") -> str:
-    """Show the user a notification."""
-    await Pane.required().notify(title, body)
-    return "Shown."
-
-
-def _with_pane(session: TeamSession, name: str) -> Member:
-    """Only a live peer's: any other pane is the user's own, and an old id may have been given to one of those."""
-    office = Office.of(session)
-    others = [each for seat in office.seats for each in seat.team.members() if each.name != seat.name]
-    reachable = [each for each in others if each.pane and each.present]
-    if found := [each for each in reachable if each.name == slug(name) or Pane.parse(each.pane).id == name.strip()]:
-        return found[0]
-    raise PikitError(
-        f"{one_line(name)} has no pane. These have: {', '.join(each.name for each in reachable) or 'none'}."
-    )

@@ -149,6 +149,9 @@ class Team:
     def members(self) -> list[Member]:
         return self._members("1")
 
+    def in_panes(self) -> list[Member]:
+        return self._members("place = 'pane'")
+
     def needing_the_lead(self) -> list[Member]:
         """Those that it runs and that are at work, have mail, or have a pane to close."""
         unread = "SELECT 1 FROM mail WHERE mail.team = members.team AND recipient = name AND read = 0"
