@@ -18,7 +18,7 @@ VERDICT = {
 }
 
 
-async def test_a_workflow_chains_parallel_steps_within_its_limit(family):
+async def test_a_workflow_chains_parallel_steps_within_its_limit_and_a_failed_one_returns_what_it_has(family):
     first = family.hold("one {task}")
     family.task("A", first)
     steps = [
@@ -36,18 +36,15 @@ async def test_a_workflow_chains_parallel_steps_within_its_limit(family):
     assert family.children("Sum up")[0].last == "Sum up: ## a\none {task}\n\n## b\nre: B T\n\n## c\nre: C T"
     await family.do()
     assert len(family.heard) == 4
-
-
-async def test_a_failed_workflow_returns_what_it_has(family):
     family.task("bad", fail(400, "broken"))
     steps = [{"parallel": [{"prompt": "good"}, {"prompt": "bad"}]}, {"prompt": "never"}]
-    _, checked, result = await family.do(
-        FIND, call("workflow", steps=[*steps, {"prompt": "x", "model": "nope"}]), call("workflow", steps=steps)
+    checked, result = await family.do(
+        call("workflow", steps=[*steps, {"prompt": "x", "model": "nope"}]), call("workflow", steps=steps)
     )
     assert "no model nope" in checked
     assert "Step 1 of 2 did not succeed" in result
-    assert sorted(status for _, status, _ in family.heard) == ["done", "failed"]
-    assert len(family.children()) == 2
+    assert sorted(status for _, status, _ in family.heard[4:]) == ["done", "failed"]
+    assert len(family.children()) == 6
 
 
 async def test_esc_stops_a_workflow_and_keeps_its_finished_steps(family):
@@ -157,6 +154,10 @@ async def test_fusion_options_and_a_judge_that_fails(family):
     assert "(beta/beta-model)" in judges[0].last
     assert "No judge gave a verdict" in result
     assert "As beta-model, I say" in result
+    # Five agents so far, which leaves room for one panelist.
+    family.sandbox.configure(subagents={"maxCount": 6})
+    [result] = await family.do(call("fusion", prompt="Why?", panel=seats, scout=False))
+    assert (result.count("I say: index it"), result.count("Not asked")) == (1, 1)
 
 
 def test_a_panel_is_diverse_and_keeps_out_the_excluded_and_the_extravagant():

@@ -43,7 +43,7 @@ async def clean_up(session: SubagentSession, _text: str) -> str:
     supervisor = Supervisor.of(session)
     count = len(supervisor.tree())
     await supervisor.remove(supervisor.children(), "the user removed it")
-    return f"Removed {plural(count, 'subagent')}."
+    return f"Removed {plural(count - len(supervisor.tree()), 'subagent')}."
 
 
 @feature.on(SessionStart, children=True)

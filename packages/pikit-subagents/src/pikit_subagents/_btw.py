@@ -1,5 +1,7 @@
 """/btw: a side question to a copy of the conversation."""
 
+import os
+
 from pikit_core import PikitError, clip
 from pikit_core.supervision import READING_TOOLS, Job, Run, Supervisor, read_transcript
 
@@ -27,6 +29,7 @@ class SideThread:
             return await self.supervisor.send(self.run, question)
         level = await self._session.call("pi.getThinkingLevel")
         job = Job(name=NAME, prompt=question, instructions=_ASIDE, thinking_level=level, tools=[*READING_TOOLS])
+        job.extensions = [*map(os.path.expanduser, self._session.settings.extensions)]
         self.run = await self.supervisor.start(
             job.model_copy(update={"fork": True, "read_only": True, "silent": True, "at_once": True})
         )
@@ -68,4 +71,8 @@ async def shortcut(session: SubagentSession) -> None:
     """Ask what is in the editor as a side question"""
     text = await session.call("ctx.ui.getEditorText")
     await session.call("ctx.ui.setEditorText", "")
-    await command(session, text.strip())
+    try:
+        await command(session, text.strip())
+    except PikitError:
+        await session.call("ctx.ui.setEditorText", text)
+        raise

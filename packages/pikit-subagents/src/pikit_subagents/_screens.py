@@ -212,6 +212,7 @@ class Manager(_LiveScreen[None]):
 
     async def action_restart(self) -> None:
         async def restart(run: Run) -> None:
+            self._supervisor.check_revivable(run)
             await self._supervisor.stop([run], "the user restarted it", wake=False)
             again = f"Do your task again, from the start:\n{run.job.prompt}"
             await self._supervisor.send(run, again if run.state == "done" else CONTINUE)

@@ -30,6 +30,7 @@ class Deliberation:
         self._crew = crew
         self._prompt = prompt
         self._web = web
+        self._absences: list[str] = []
 
     async def hold(
         self, panel: list[Seat], judges: list[Seat], *, scout: bool | None, baseline: bool, blind: bool
@@ -40,22 +41,16 @@ class Deliberation:
         )
         # Shuffled, so that a letter gives away nothing about the order in which models were chosen.
         panel = random.sample(panel, len(panel))
-        answering = [
-            self._ask(f"panelist-{letter}", "fusion-panelist", seat, question)
-            for letter, seat in zip(string.ascii_uppercase, panel, strict=False)
-        ]
-        runs = await asyncio.gather(
-            *answering, *[self._ask("baseline", "fusion-panelist", judges[0], self._prompt) for _ in range(baseline)]
-        )
-        members, solo = (
-            dict(zip(string.ascii_uppercase, runs[: len(panel)], strict=False)),
-            runs[-1] if baseline else None,
-        )
+        seats = dict(zip(string.ascii_uppercase, panel, strict=False))
+        answering = [self._sit(f"panelist-{letter}", seat, question) for letter, seat in seats.items()]
+        answering += [self._sit("baseline", judges[0], self._prompt) for _ in range(baseline)]
+        runs = await asyncio.gather(*answering)
+        members = {letter: run for letter, run in zip(seats, runs, strict=False) if run}
+        solo = runs[-1] if baseline else None
         answered = {letter: run for letter, run in members.items() if run.state == "done" and run.answer.strip()}
         if not answered:
-            raise PikitError(
-                "No panelist answered:" + "".join(f"\n- {run.job.model}: {run.detail}" for run in members.values())
-            )
+            reasons = [*(f"{run.job.model}: {run.detail}" for run in members.values()), *self._absences]
+            raise PikitError("No panelist answered:" + "".join(f"\n- {each}" for each in reasons))
         brief = judges_brief(question, answered, solo, blind=blind)
         verdict, failures = await self._judge(judges, brief)
         ledger = ledger_of(
@@ -63,7 +58,16 @@ class Deliberation:
             [run for run in map(self._crew.supervisor.refreshed, self._crew.runs) if run not in members.values()],
         )
         text = render(verdict, members, ledger) if verdict else render_unjudged(answered, failures, ledger)
+        text += "".join(f"\n\nNot asked: {each}" for each in self._absences)
         return ToolOutput(text, {"verdict": verdict, "ledger": ledger})
+
+    async def _sit(self, name: str, seat: Seat, prompt: str) -> Run | None:
+        """None if it cannot be started, which must not cost the answers of the others."""
+        try:
+            return await self._ask(name, "fusion-panelist", seat, prompt)
+        except PikitError as error:
+            self._absences.append(f"{seat.model}: {error}")
+            return None
 
     def _should_scout(self, wish: bool | None) -> bool:
         checkout = checkout_of(self._session.cwd)

@@ -70,7 +70,8 @@ def ledger_of(members: Mapping[str, Run], others: Sequence[Run]) -> list[Partici
 
 def render(verdict: Verdict, members: Mapping[str, Run], ledger: Sequence[Participation]) -> str:
     def rated(each: Contribution) -> str:
-        letter = each.panelist.strip()[-1:].upper()
+        # A judge may say `A`, `Panelist A` or `Panelist A (its model)`.
+        letter = each.panelist.upper().replace("PANELIST", "").strip(" -_")[:1]
         model = f" ({members[letter].job.model})" if letter in members else ""
         return f"Panelist {letter}{model}: {each.rating}. {each.why}".strip()
 
