@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ._calls import waiting_for_a_person
+from ._errors import SessionEndedError
 from ._text import one_line
 
 _log = logging.getLogger(__name__)
@@ -73,6 +74,8 @@ async def _attempt(place: Place, question: Question) -> Answer:
         if answer.outcome != "answered" or question.accepts(answer.value):
             return answer
         _log.error("%r does not answer %r", answer.value, question.title)
+    except SessionEndedError:
+        pass
     except Exception:
         _log.exception("Could not ask %r", question.title)
     return Answer("nobody")
