@@ -9,6 +9,7 @@ from . import (
     context,
     core,
     edit,
+    figma,
     flow,
     gate,
     linear,
@@ -48,6 +49,7 @@ MEASUREMENTS = (
     context.shortening,
     flow.rounds,
     edit.editing,
+    figma.designs,
     search.reading,
     linear.linear_tools,
 )

@@ -23,6 +23,7 @@ _PATH_KEY = re.compile(
     r"|^(source|src|destination|dest|target|from|to|cwd|worktree_base)$",
     re.IGNORECASE,
 )
+_OUTPUT_KEY = re.compile(r"out(put)?[_-]?(path|file|dir|directory|folder)", re.IGNORECASE)
 _MAX_DEPTH = 20
 
 
@@ -47,6 +48,8 @@ def tool_effects(name: str, given: Mapping[str, Any], hints: Mapping[str, bool],
                     else Access.EDIT,
                     path,
                 )
+        elif _OUTPUT_KEY.fullmatch(key):
+            touch(Access.EDIT, value)
         # To Pi's own tools, text and addresses are paths as well, and `..` can lead anywhere from them.
         elif _PATH_KEY.search(key) and (name in BUILT_IN or not re.search(r"\n|^(?!file:)\w+://", value)):
             touch(Access.WORK if key == "cwd" and access is Access.EDIT else access, value)
