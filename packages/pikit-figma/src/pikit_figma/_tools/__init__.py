@@ -1,0 +1,1 @@
+"""The tools, whose parameters keep the spelling of Figma's own API."""
