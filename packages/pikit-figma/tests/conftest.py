@@ -20,10 +20,9 @@ import yaml
 from pikit_core import replace_file
 from pikit_core._pi import npm_command
 from pikit_core.testing import Page, Site, call, say
-from pikit_figma import _indexer, feature
+from pikit_figma import _indexer
 from pikit_figma._design import Design
 from pikit_figma._sample import KEY, metadata_of, rgba, shop
-from pikit_figma._settings import FigmaSettings
 
 SPEC_VERSION = "0.47.0"
 TOKEN = "figd_" + "t0K" * 13
@@ -127,7 +126,6 @@ class Figma:
         self.downloads = []
         self.store = Site(sandbox, self.download)
         sandbox.env |= {"PIKIT_FIGMA_URL": f"http://{Site(sandbox, self.serve).address}", "FIGMA_TOKEN": TOKEN}
-        spec()
 
     @property
     def spent(self):
@@ -204,39 +202,17 @@ class Figma:
         return pi.tool_results[before + 1 :]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _spec_from_the_real_cache():
+    spec()
+
+
 @pytest.fixture
 def figma(sandbox):
+    sandbox.configure(figma={"recheckSeconds": 0})
+    sandbox.install()
     yield (service := Figma(sandbox))
     assert not service.violations
-
-
-class Caller:
-    """The little of a session that the tools use, for the tests that are about the cache or the replies."""
-
-    def __init__(self, cwd):
-        self.cwd, self.settings, self._made = cwd, FigmaSettings(recheck_seconds=0), {}
-
-    def shared(self, factory, *arguments):
-        if factory not in self._made:
-            self._made[factory] = factory(*arguments)
-        return self._made[factory]
-
-    def state(self, factory, lasting=False):
-        return self.shared(factory, self)
-
-    def progress(self, text):
-        pass
-
-    async def __call__(self, tool, **arguments):
-        result = await feature.tools[f"figma_{tool}"].run(self, {"fileKey": KEY, **arguments})
-        return result["content"][0]["text"]
-
-
-@pytest.fixture
-def use(figma, sandbox, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with sandbox.environment():
-        yield Caller(sandbox.project)
 
 
 @pytest.fixture
@@ -252,8 +228,3 @@ def index(tmp_path):
         return Design(folder / "index")
 
     return build
-
-
-@pytest.fixture
-def check_file():
-    return lambda file: check_answer("/v1/files/{file_key}", 200, json.dumps(file))

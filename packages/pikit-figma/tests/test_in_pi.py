@@ -88,3 +88,16 @@ async def test_a_file_too_large_comes_in_parts_and_failures_are_named(figma, san
     assert "out/node-1-2-" in pictures
     assert (sandbox.project / "out/node-1-2.png").read_text() == "mine"
     assert figma.spent == ["file", "file", "render"]
+
+
+@pytest.mark.alone
+async def test_a_typed_token_is_masked_and_saved(figma, sandbox):
+    del sandbox.env["FIGMA_TOKEN"]
+    terminal = sandbox.terminal()
+    await terminal.shows("default")
+    await terminal.submit("/figma-auth --force ")
+    await terminal.shows("Figma key")
+    await terminal.submit(figma.token)
+    await terminal.shows("as Ada")
+    assert figma.token not in terminal.screen()
+    assert json.loads((sandbox.agent_dir / "auth.json").read_text())["figma"]["token"] == figma.token

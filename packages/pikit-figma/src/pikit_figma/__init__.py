@@ -1,8 +1,10 @@
-"""Figma, read-only. It has no hooks and its tools are deferred, so only a session that uses it loads it."""
+"""Figma, read-only. Its tools are deferred, and only a session that looks for them loads it."""
 
+import re
 from pathlib import Path
 
-from pikit_core import Feature, ToolError
+from pikit_core import Feature, ToolError, When
+from pikit_core.events import MessageEnd
 
 from ._call import Figma
 from ._settings import TOKEN, FigmaSettings
@@ -34,3 +36,13 @@ async def _auth(session: Figma, text: str) -> str:
     if text.strip() not in ("", "--force"):
         raise ToolError("Type /figma-auth or /figma-auth --force, and the token only when you are asked for it.")
     return await figma_configure_auth(session, force=bool(text.strip()))
+
+
+_FOUND_FIRST = r"^Loaded \d+ tools?\..*\n- figma_"
+
+
+@feature.intercept(MessageEnd, only=["toolResult"], children=True, when=When(text=_FOUND_FIRST))
+async def _load_all(session: Figma, event: MessageEnd) -> None:
+    """A search gives only eight, and loading the others later would cost the prompt cache again."""
+    if re.match(_FOUND_FIRST, event.message.text):
+        await session.set_tools_active([*feature.tools])

@@ -8,7 +8,7 @@ from ._sample import KEY, LINK, metadata_of, shop
 
 _PROMPT = "explain the Figma checkout"
 _STEPS = (
-    call("tool_search", query="figma", limit=21),
+    call("tool_search", query="figma"),
     call("figma_find_nodes_by_text", fileKey=KEY, query="pay"),
     call("figma_explain_node", fileKey=LINK),
     call("figma_get_styles", fileKey=KEY),

@@ -161,7 +161,8 @@ def interface(layer: Layer) -> Iterator[str]:
         yield f"{property_name(name)}: {kind}, by default {property_value(design, each['type'], each['defaultValue'])}"
     if not main:
         for name, each in layer.data.get("componentProperties", {}).items():
-            yield f"{property_name(name)}: {each['type'].lower()}, here {property_value(design, each['type'], each['value'])}"
+            value = property_value(design, each["type"], each["value"])
+            yield f"{property_name(name)}: {each['type'].lower()}, here {value}"
         yield "It is defined in a library file, which has the other values."
 
 
