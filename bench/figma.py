@@ -12,7 +12,7 @@ from .harness import Row, mebibytes, scratch
 
 async def designs() -> AsyncIterator[Row]:
     """Figma's answer may be 200 MiB at most, so the largest is not ten times the middle one."""
-    for screens in (160, 1600, 5600):
+    for screens in (190, 1900, 7000):
         async for row in _measure(screens):
             yield row
 

@@ -97,7 +97,9 @@ async def test_a_typed_token_is_masked_and_saved(figma, sandbox):
     await terminal.shows("default")
     await terminal.submit("/figma-auth --force ")
     await terminal.shows("Figma key")
-    await terminal.submit(figma.token)
+    terminal.type(figma.token)
+    await terminal.shows("•" * len(figma.token))
+    terminal.press("Enter")
     await terminal.shows("as Ada")
     assert figma.token not in terminal.screen()
     assert json.loads((sandbox.agent_dir / "auth.json").read_text())["figma"]["token"] == figma.token

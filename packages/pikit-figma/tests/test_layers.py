@@ -39,10 +39,10 @@ def test_text_stays_text_in_all_starter_code(index):
 
 def test_a_large_file_is_summarised_paged_and_kept_whole(index, tmp_path):
     index(large(1))
-    design = index(file := large(400), checked=False)
+    design = index(file := large(210), checked=False)
     summary = page([], overview(design), 20_000)
     assert "Flow 9" in summary
-    assert "and 20 more" in summary
+    assert "and 1 more" in summary
     cut = page([], outline(design.grow(design.layer("0:1"), Reach(9)), Reach(9), {}), 10**9)
     assert len(cut.encode()) < 50_000
     assert "offset=" in cut

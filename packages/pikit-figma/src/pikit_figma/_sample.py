@@ -153,7 +153,7 @@ def metadata_of(file: Json) -> Json:
 
 
 def large(screens: int) -> Json:
-    """Ten pages of screens, each of 61 layers and about 33 KB."""
+    """Ten pages of screens, each of 61 layers and about 26 KB."""
 
     def screen(at: int) -> Json:
         rows = (
