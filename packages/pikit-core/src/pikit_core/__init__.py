@@ -32,6 +32,7 @@ from ._settings import Settings, is_trusted, settings_file, spelling
 from ._text import clip, one_line, plural, printable, short_count, uncoloured
 from ._tool_paths import PATCH_HEADER, tool_path
 from ._tools import Tool, ToolOutput
+from ._versions import check_version
 from ._waits import seconds_until
 from ._wire import THINKING_LEVELS, AnyCase, Completion, Message, Model, ModelRef, Response, ThinkingLevel, Usage, Wire
 
@@ -113,6 +114,7 @@ __all__ = [
     "Wire",
     "agent_dir",
     "approve_project_file",
+    "check_version",
     "checkout_of",
     "clip",
     "edit_json",

@@ -17,6 +17,13 @@ class StorageError(PikitError):
     """pikit's own state cannot be opened."""
 
 
+class NewerFormatError(SettingsError, StorageError):
+    """Caught as either, since the rule is the same for a file that people edit and for pikit's own."""
+
+    def __init__(self, source: object) -> None:
+        super().__init__(f"{source} has a format version from a newer pikit, and is left as it is. Upgrade this one.")
+
+
 class PiError(PikitError):
     """Pi refused a request, is missing, or went away."""
 

@@ -41,7 +41,8 @@ def open_sessions() -> Iterator[Presence]:
             if try_lock(handle, fcntl.LOCK_SH):
                 path.unlink()
             else:
-                cwd, file, host = json.load(handle)
+                # A newer pikit may add to the list.
+                cwd, file, host, *_ = json.load(handle)
                 yield Presence(Path(cwd), file and Path(file), host)
 
 

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from ._calls import current_call, from_afar
+from ._errors import NewerFormatError
 from ._questions import Answer, Question
 from ._segments import Segment
 from ._services import Service
 from ._settings import S
 from ._text import printable
 from ._tools import Tool
+from ._versions import check_version
 from ._wire import Block, Completion, Message, Model, ModelRef, ThinkingLevel, Usage, Wire, blocks_of
 
 if TYPE_CHECKING:
@@ -319,9 +321,20 @@ class Session(Generic[S]):
         name = self.feature.name
         await self._link.request("record", feature=name, customType=f"pikit.{name}.{kind}", data=data)
 
-    async def records(self, kind: str) -> list[Any]:
-        """What `record` stored on the current branch, oldest first."""
-        return list(await self._link.request("entries", customType=f"pikit.{self.feature.name}.{kind}"))
+    async def records(self, kind: str, *, version: int = 1) -> list[Any]:
+        """What `record` stored on the current branch, oldest first.
+
+        One with a higher `version` key is left out, with those that it may have replaced, and the user is told.
+        """
+        name, readable = self.feature.name, list[Any]()
+        for data in await self._link.request("entries", customType=f"pikit.{name}.{kind}"):
+            try:
+                check_version(data, f"This session's saved {kind} ({name})", version)
+                readable.append(data)
+            except NewerFormatError as error:
+                self.notify(str(error), "warning", once=True)
+                readable.clear()
+        return readable
 
     async def entries(self, start: int = 0) -> list[dict[str, Any]]:
         """The entries of all branches, in the order of Pi's session file, from this position on."""

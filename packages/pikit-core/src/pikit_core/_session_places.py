@@ -57,4 +57,6 @@ def _remembered() -> Iterator[str]:
     with suppress(FileNotFoundError), (state_dir() / "session-places.jsonl").open() as lines:
         for line in lines:
             with suppress(ValueError):
-                yield json.loads(line)
+                # A later format would be an object.
+                if isinstance(place := json.loads(line), str):
+                    yield place

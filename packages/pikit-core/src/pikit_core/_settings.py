@@ -14,6 +14,7 @@ from ._errors import SettingsError
 from ._json_file import edit_json, read_json
 from ._paths import agent_dir
 from ._text import one_line
+from ._versions import check_version
 from ._wire import Wire
 
 _COMMENT_PREFIXES = ("//", "$", "_")
@@ -116,6 +117,8 @@ class SettingsKey(Generic[S]):
         return section or {}
 
     def validate(self, sections: dict[Path, dict[str, Any]]) -> S:
+        if "version" not in self.model.model_fields:
+            sections = {file: _unversioned(file, section) for file, section in sections.items()}
         try:
             return self.model.model_validate(reduce(_merge, sections.values()))
         except ValidationError as error:
@@ -133,6 +136,11 @@ class SettingsKey(Generic[S]):
         message = re.sub(r"a valid dictionary( or instance of \w+)?", "an object", message)
         value = "" if isinstance(found, dict | list) else f", not {found!r}"
         return f"{file}: {key.lstrip('.')}{': ' * bool(key)}{one_line(message + value, 400)}."
+
+
+def _unversioned(file: Path, section: dict[str, Any]) -> dict[str, Any]:
+    check_version(section, file)
+    return {key: value for key, value in section.items() if fold(key) != "version"}
 
 
 def _merge(base: Any, override: Any) -> Any:

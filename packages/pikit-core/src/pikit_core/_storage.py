@@ -3,8 +3,9 @@
 import fcntl
 import sqlite3
 from collections.abc import Sequence
+from contextlib import ExitStack
 
-from ._errors import StorageError
+from ._errors import NewerFormatError, StorageError
 from ._paths import state_dir
 
 
@@ -12,22 +13,25 @@ def open_database(name: str, migrations: Sequence[str]) -> sqlite3.Connection:
     """Open `<agent dir>/pikit/NAME.sqlite`, in autocommit mode, at the latest schema.
 
     `migrations` are SQL scripts, oldest first. Append to them and never edit one that was released: the schema
-    version is the number that have been applied.
+    version is the number that have been applied. It covers the JSON in columns too.
     """
     path = state_dir() / f"{name}.sqlite"
     try:
         # Switching to WAL ignores the busy timeout, so processes take turns to open.
-        with path.with_suffix(".lock").open("w") as turn:
+        with path.with_suffix(".lock").open("w") as turn, ExitStack() as on_failure:
             fcntl.flock(turn, fcntl.LOCK_EX)
             if not path.exists():
                 path.touch(mode=0o600)
             database = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
-            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            # Closing takes back a migration that failed half way, and lets go of its lock.
+            on_failure.callback(database.close)
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version > len(migrations):
-                raise StorageError(f"{path} was written by a newer pikit. Upgrade this one.")
+                raise NewerFormatError(path)
+            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             for number, script in enumerate(migrations[version:], version + 1):
                 database.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT")
+            on_failure.pop_all()
     except (OSError, sqlite3.Error) as error:
         raise StorageError(f"{path} cannot be opened: {error}. If it is damaged, move it away.") from error
     database.row_factory = sqlite3.Row

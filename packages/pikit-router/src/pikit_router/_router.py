@@ -68,7 +68,9 @@ class Router:
         if request.reason in ("user", "continuation"):
             self._failed.clear()
         pool = await self._pool()
-        turn = _Turn(**(request.state or {}))
+        saved = request.state or {}
+        # By name, since a newer release may have saved more.
+        turn = _Turn(saved.get("tier"), saved.get("classified", False))
         if request.reason == "user" and not self._mid_run and request.recent and request.recent[-1].role == "user":
             self._prompt = request.recent[-1].text
             verdict, stay = await self._assess(pool, request, turn)

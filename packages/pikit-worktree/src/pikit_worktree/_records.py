@@ -1,12 +1,11 @@
 """What pikit knows of the worktrees that it made. It is kept in git's directory, and so moves with the repository."""
 
+import json
 import re
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from pikit_core import PikitError, Wire, one_line, replace_file
+from pikit_core import PikitError, Wire, check_version, one_line, replace_file
 
 PLACE = Path(".pi", "worktrees")
 SETUP = "setup.sh"
@@ -34,8 +33,10 @@ class Records:
 
     def get(self, name: str) -> Record | None:
         """A damaged record counts as none: its worktree is then never removed unasked, and its branch is kept."""
-        with suppress(FileNotFoundError, ValidationError):
-            return Record.model_validate_json((self.directory / f"{name}.json").read_bytes())
+        file = self.directory / f"{name}.json"
+        with suppress(FileNotFoundError, ValueError):
+            check_version(values := json.loads(file.read_bytes()), file)
+            return Record.model_validate(values)
         return None
 
     def all(self) -> list[Record]:

@@ -10,6 +10,7 @@ already, or else the default branch, so that what the pack builds on is not prun
 """
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -19,9 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
-from pikit_core import PikitError, StorageError, Wire, replace_file
+from pikit_core import PikitError, StorageError, Wire, check_version, replace_file
 
 from ._records import Record
 from ._repository import Repository
@@ -59,11 +58,12 @@ class Saves:
         found = []
         for file in self._top.glob("*/save.json"):
             try:
-                found.append(Save.model_validate_json(file.read_bytes()))
+                check_version(values := json.loads(file.read_bytes()), file)
+                found.append(Save.model_validate(values))
             except FileNotFoundError:
                 continue
-            except ValidationError as error:
-                raise StorageError(f"{file} is damaged, or from a newer pikit. Move its directory away.") from error
+            except ValueError as error:
+                raise StorageError(f"{file} is damaged. Move its directory away.") from error
         return sorted(found, key=lambda each: each.removed)
 
     def latest(self, name: str) -> Save:

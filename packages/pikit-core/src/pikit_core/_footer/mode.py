@@ -8,6 +8,7 @@ from .._errors import SettingsError
 from .._json_file import edit_json, read_json
 from .._paths import agent_dir
 from .._settings import spelling
+from .._versions import check_version
 
 MODES = ("basic", "expert")
 _VARIABLE = "PI_STATUS_LINE_MODE"
@@ -27,6 +28,7 @@ def read_mode(warn: Callable[[str], None]) -> str:
 def save_mode(given: str) -> str:
     mode = _checked(given, "/footer")
     with edit_json(_file()) as values:
+        check_version(values, _file())
         values[spelling(values, "mode")] = mode
     return mode
 
@@ -41,6 +43,7 @@ def _from_environment() -> str | None:
 
 def _from_file() -> str | None:
     values = read_json(_file())
+    check_version(values, _file())
     return _checked(values.get(spelling(values, "mode")), f"{_file()}: mode") if values else None
 
 

@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from pikit_core import PikitError, agent_dir, replace_file, state_dir
+from pikit_core import PikitError, agent_dir, check_version, read_json, replace_file, state_dir
 
 VARIABLE = re.compile(r"\bTOKEN_[A-Za-z0-9_]+")
 INDEX = "vault.txt"
@@ -14,6 +14,11 @@ MIN_CHARS, MAX_CHARS = 4, 65_536
 
 def directory() -> Path:
     return agent_dir() / "pikit" / "vault"
+
+
+def _check_format() -> None:
+    """A secret's file has no room for a version, so a later layout states it in a file beside them."""
+    check_version(read_json(directory() / "format.json"), directory())
 
 
 def variables() -> list[str]:
@@ -30,12 +35,14 @@ def variable_for(name: str) -> str:
 def store(variable: str, value: str) -> None:
     if not MIN_CHARS <= len(value) <= MAX_CHARS or "\0" in value:
         raise PikitError(f"A secret is text of {MIN_CHARS} to {MAX_CHARS:,} characters. Nothing was stored.")
+    _check_format()
     (state_dir() / "vault").mkdir(mode=0o700, exist_ok=True)
     replace_file(directory() / variable, value.encode(), mode=0o600)
     _write_index()
 
 
 def remove(variable: str) -> None:
+    _check_format()
     if variable not in variables():
         raise PikitError(f"The vault has no ${variable}. See `pikit gate secret list`.")
     (directory() / variable).unlink()
@@ -50,6 +57,8 @@ def _write_index() -> None:
 def preamble(command: str) -> str:
     """Shell code that sets the variables which a command names. The values stay off its command line."""
     files = [directory() / name for name in sorted(set(VARIABLE.findall(command)))]
+    if files:
+        _check_format()
     return "".join(
         f'export {file.name}="$(<{shlex.quote(str(file))})"; '
         for file in files

@@ -2,12 +2,13 @@
 
 import re
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from pikit_core import PikitError, edit_json, one_line
+from pikit_core import PikitError, check_version, edit_json, one_line, read_json
 
 from .._files import encoded, home_from, make_private, now, read_bytes, read_text, slug_of, turn_in, write_private
 from .._secrets import refuse_secrets
@@ -45,6 +46,7 @@ class Artifacts:
         self.workspace = workspace
         self.home = home_from("AGENT_HANDOFF_HOME", Path.home() / ".agent-handoff")
         self.directory = self.home / "workspaces" / workspace.id
+        self._about = self.directory / "workspace.json"
 
     @classmethod
     def existing(cls, cwd: Path) -> "Artifacts":
@@ -55,7 +57,7 @@ class Artifacts:
     def prepared(cls, cwd: Path) -> "Artifacts":
         """With the workspace's id file and all the folders made."""
         self = cls(workspace := declare(cwd))
-        with turn_in(self.directory):
+        with self._changing():
             for kind in ARTIFACT_KINDS:
                 make_private(self.folder(kind))
             facts = {
@@ -65,7 +67,7 @@ class Artifacts:
                 "handoff_home": str(self.home),
                 "handoff_dir": str(self.directory),
             }
-            with edit_json(self.directory / "workspace.json") as values:
+            with edit_json(self._about) as values:
                 if not facts.items() <= values.items():
                     values.update(facts, updated_at=now(), version=values.get("version", _VERSION))
         return self
@@ -137,7 +139,7 @@ class Artifacts:
         if len(text) > MAX_BYTES:
             raise _too_large(path)
         refuse_secrets(title, text, path.name)
-        with turn_in(self.directory):
+        with self._changing():
             if path.is_symlink():
                 raise PikitError(f"{path} is a link, and is left alone. Choose another name.")
             before = read_bytes(path, MAX_BYTES) if path.exists() else None
@@ -157,7 +159,7 @@ class Artifacts:
 
     def archive(self, reference: str) -> list[Path]:
         """Move a finished piece of work out of the way."""
-        with turn_in(self.directory):
+        with self._changing():
             paths = [each for each in self.matching(reference) if each.parent != self.folder("archive")]
             for path in paths:
                 if (target := self.folder("archive") / path.name).exists():
@@ -165,6 +167,13 @@ class Artifacts:
                 make_private(target.parent)
                 path.replace(target)
         return paths
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Reading needs no check: an artifact is text in any version."""
+        with turn_in(self.directory):
+            check_version(read_json(self._about), self._about, _VERSION)
+            yield
 
     def _document(self, kind: str, path: Path, title: str, text: str, extra: dict[str, str]) -> str:
         if re.match(r"---\r?\n\w+:", text):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pikit_core import PikitError, StorageError, read_json
+from pikit_core import PikitError, StorageError, check_version, read_json
 
 from .._files import write_private
 from .note import id_of
@@ -99,7 +99,8 @@ def _moment(file: Path) -> int:
 
 def _read(file: Path) -> _Record:
     values = read_json(file)
-    if values.get("version") != _VERSION or values.keys() != _Record.__annotations__.keys():
-        raise StorageError(f"{file} is damaged, or was written by a newer pikit. Upgrade this one, or delete the file.")
+    check_version(values, file, _VERSION)
+    if values.keys() != _Record.__annotations__.keys():
+        raise StorageError(f"{file} is damaged. Delete it to undo what came before.")
     values["name"] = Path(values["name"]).name
     return _Record(**values)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pikit_core import PikitError, one_line
+from pikit_core import PikitError, check_version, one_line
 
 from .._files import encoded, now, read_text, slug_of
 from .._secrets import masked
@@ -98,6 +98,8 @@ def read_note(path: Path) -> Note:
         problem = f"{path}: its front matter does not end. Add a line of --- after it."
     entries = _ENTRY.findall(textwrap.dedent(parts[1])) if parts else []
     fields = {key.lower().replace("-", "_"): _value(written) for key, written in entries}
+    # Not `version`, which people write with meanings of their own.
+    check_version({"version": fields.get("format_version")}, path)
     body = text[parts.end() :] if parts else text
     title = _title(_text(fields.get("title")))
     if heading := _HEADING.match(body):

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pikit_core import PikitError, StorageError, agent_dir, edit_json, read_json
+from pikit_core import PikitError, agent_dir, check_version, edit_json, read_json
 
 from .._files import home_from, turn_in
 from .identity import Workspace, workspace_of
@@ -30,8 +30,7 @@ def follow_move(workspace: Workspace, bucket: Path) -> int:
     with turn_in(bucket):
         file = bucket / "roots.json"
         record = read_json(file)
-        if record.get("version", _VERSION) != _VERSION:
-            raise StorageError(f"{file} was written by a newer pikit. Upgrade this one.")
+        check_version(record, file, _VERSION)
         roots = [Path(each) for each in record.get("roots", ())]
         left = [root for root in roots if root != workspace.root and not _still_there(root, workspace)]
         headers = dict(_headers(bucket)) if left or not record else {}
