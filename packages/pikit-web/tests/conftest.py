@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 
 import httpx
 import psutil
@@ -200,6 +201,17 @@ def chromium():
         # Found before a test changes HOME.
         cache = "~/Library/Caches" if sys.platform == "darwin" else os.environ.get("XDG_CACHE_HOME", "~/.cache")
         os.environ.setdefault("PLAYWRIGHT_BROWSERS_PATH", os.path.expanduser(f"{cache}/ms-playwright"))
+
+
+@pytest.fixture
+def tailscale(sandbox, monkeypatch):
+    """Puts a stand-in on the path, and returns the file that holds its state."""
+    script = Path(__file__).with_name("programs") / "tailscale.py"
+    program = sandbox.write(sandbox.home / "bin/tailscale", f'#!/bin/sh\nexec "{sys.executable}" -S "{script}" "$@"')
+    program.chmod(0o755)
+    sandbox.env["PATH"] = f"{program.parent}:{sandbox.env['PATH']}"
+    monkeypatch.setenv("PATH", sandbox.env["PATH"])
+    return sandbox.write(sandbox.home / "tailscale.json", {})
 
 
 @pytest.fixture

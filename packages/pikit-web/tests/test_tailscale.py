@@ -1,6 +1,4 @@
 import json
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -15,13 +13,8 @@ THEIRS = {"Proxy": "http://127.0.0.1:3000"}
 
 
 @pytest.fixture
-def state(sandbox, monkeypatch):
-    script = Path(__file__).with_name("programs") / "tailscale.py"
-    program = sandbox.write(sandbox.home / "bin/tailscale", f'#!/bin/sh\nexec "{sys.executable}" -S "{script}" "$@"')
-    program.chmod(0o755)
-    sandbox.env["PATH"] = f"{program.parent}:{sandbox.env['PATH']}"
-    monkeypatch.setenv("PATH", sandbox.env["PATH"])
-    return sandbox.write(sandbox.home / "tailscale.json", {})
+def state(tailscale):
+    return tailscale
 
 
 def routes(state):

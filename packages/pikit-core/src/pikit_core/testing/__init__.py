@@ -8,6 +8,7 @@ from ._rpc import RpcPi
 from ._sandbox import Sandbox
 from ._site import Page, Site, Visit
 from ._step import DemoStep
+from ._stored import restore_stored, save_stored
 from ._terminal import Terminal
 from ._tree import go_back
 from ._waiting import eventually
@@ -27,5 +28,7 @@ __all__ = [
     "eventually",
     "fail",
     "go_back",
+    "restore_stored",
+    "save_stored",
     "say",
 ]

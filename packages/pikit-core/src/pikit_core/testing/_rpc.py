@@ -1,6 +1,7 @@
 """Real Pi in RPC mode, with a record of all that it said."""
 
 import asyncio
+import time
 from collections import deque
 
 from .._agent import Agent, AgentEvent
@@ -57,6 +58,14 @@ class RpcPi(Agent):
         before = len(self.notices)
         await self.run(command)
         return "\n".join(self.notices[before:])
+
+    async def comes_to_show(self, command: str, part: str) -> str:
+        """Repeat a command until its output has `part`. Features take up a resumed session in their own time."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while part not in (output := await self.output_of(command)):
+            assert time.monotonic() < deadline, f"{command} still shows: {output}"
+            await asyncio.sleep(0.05)
+        return output
 
     def seen(self, kind: str) -> list[AgentEvent]:
         return [event for event in self.log if event["type"] == kind]

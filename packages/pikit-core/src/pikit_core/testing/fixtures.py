@@ -8,6 +8,15 @@ import pytest_asyncio
 
 from .._pi import usable_pi
 from ._sandbox import Sandbox
+from ._stored import releases_beside
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """A test that takes `stored` runs once for each release in the directory `stored` beside it."""
+    if "stored" in metafunc.fixturenames:
+        releases = releases_beside(metafunc.definition.path)
+        assert releases, f"{metafunc.definition.path.parent}/stored has no fixture."
+        metafunc.parametrize("stored", releases, ids=lambda each: each.name)
 
 
 @pytest.fixture(scope="session")
