@@ -110,12 +110,12 @@ def is_secret(name: str, value: str) -> bool:
     if is_secret_name(name) or name in ("access", "refresh"):
         # As in SORT_KEY=createdAt.
         identifier = value.isalpha() and len(value) < 16 and not re.search(r"pass|secret|pw", name.lower())
-        return could_be_secret(value) and not identifier
+        return _could_be_secret(value) and not identifier
     mixed = len(value) >= 12 and re.search(r"\d", value) and re.search(r"[A-Za-z]", value) and "://" not in value
-    return _hints_at_secret(name) and bool(mixed) and could_be_secret(value)
+    return _hints_at_secret(name) and bool(mixed) and _could_be_secret(value)
 
 
-def could_be_secret(value: str) -> bool:
+def _could_be_secret(value: str) -> bool:
     """Not a reference to a variable, filler, or a word or number that would also turn up elsewhere."""
     common = re.fullmatch(r"[A-Za-z][a-z]{0,10}|(?=.{0,14}$)[a-z]+(?:[_ -][a-z]+)+|[\d.]{0,9}|[A-Z]{0,10}", value)
     return _MIN_CHARS <= len(value) <= _MAX_CHARS and not (common or _REFERENCE.match(value) or _FILLER.search(value))
@@ -124,13 +124,13 @@ def could_be_secret(value: str) -> bool:
 def by_shape(text: str) -> Iterator[str]:
     """Secrets that give themselves away, wherever they stand."""
     if "://" in text:
-        yield from filter(could_be_secret, _URL_PASSWORD.findall(text))
+        yield from filter(_could_be_secret, _URL_PASSWORD.findall(text))
     # Every other shape is a long word, so only lines that have one are searched.
     lines = "\n".join(_lines_with_long_words(text))
     for marker in _SHAPES if lines else ():
         if marker in lines:
             yield from filter(
-                could_be_secret, (found[found.lastindex or 0] for found in _shape(marker).finditer(lines))
+                _could_be_secret, (found[found.lastindex or 0] for found in _shape(marker).finditer(lines))
             )
     if "PRIVATE KEY" in text:
         for block in _KEY_BLOCK.finditer(text):
@@ -139,14 +139,14 @@ def by_shape(text: str) -> Iterator[str]:
     if any(word in lines for word in ("KEY", "TOKEN", "SECRET", "PASSWORD")):
         for found in _LOUD_ASSIGNMENT.finditer(lines):
             name = re.findall(r"\w+", lines[max(0, found.start() - 60) : found.start(1)])[-1]
-            if is_secret_name(name) and _RANDOM.search(found[1]) and could_be_secret(found[1]):
+            if is_secret_name(name) and _RANDOM.search(found[1]) and _could_be_secret(found[1]):
                 yield found[1]
 
 
 def in_credential_file(name: str, text: str) -> Iterator[str]:
     """The secrets of a dotenv, INI, YAML, JSON, TOML or netrc file, as they are written in it."""
     yield from by_shape(text)
-    yield from filter(could_be_secret, _ANY_URL_PASSWORD.findall(text))
+    yield from filter(_could_be_secret, _ANY_URL_PASSWORD.findall(text))
     position = 0
     while found := _ASSIGNMENT.search(text, position):
         key, written = found[1], found[2]
@@ -163,12 +163,12 @@ def in_credential_file(name: str, text: str) -> Iterator[str]:
             elif "public" not in key.lower():
                 words = _RANDOM_WORD.findall(value)
                 yield from (
-                    word for word in words if (_RANDOM.search(word) or _UUID.search(word)) and could_be_secret(word)
+                    word for word in words if (_RANDOM.search(word) or _UUID.search(word)) and _could_be_secret(word)
                 )
         position = found.end() if enclosed and written[0] != "[" else found.start(2)
     if name == ".pgpass":
-        yield from filter(could_be_secret, (line.split(":", 4)[-1] for line in text.splitlines()))
-    elif len(words := text.split()) == 1 and not re.search(r"[=:]\w|[\"']", words[0]) and could_be_secret(words[0]):
+        yield from filter(_could_be_secret, (line.split(":", 4)[-1] for line in text.splitlines()))
+    elif len(words := text.split()) == 1 and not re.search(r"[=:]\w|[\"']", words[0]) and _could_be_secret(words[0]):
         yield words[0]
 
 

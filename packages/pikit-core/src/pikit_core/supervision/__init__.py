@@ -6,7 +6,7 @@ from ._ledger import Ending, Job, Ledger, Run
 from ._leftovers import commands_of
 from ._limits import Limits
 from ._reports import report
-from ._roles import approve_role, first_model, needing_approval, role_named
+from ._roles import approve_role, first_model, role_named
 from ._supervisor import CONTINUE, Supervisor
 from ._toolset import COMPANION_TOOLS, refuse_unless_reading, toolset_for
 from ._transcripts import read_session, read_transcript, render_transcript, spend_in
@@ -30,7 +30,6 @@ __all__ = [
     "find_definitions",
     "first_model",
     "models_of_tier",
-    "needing_approval",
     "read_session",
     "read_transcript",
     "refuse_unless_reading",
