@@ -23,7 +23,7 @@ WHEELS = ROOT / ".nox" / "wheels"
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """ruff, strict mypy, the import contract, tsc and Biome."""
+    """ruff, strict mypy, the import contract, deptry, tsc and Biome."""
     session.install(*PINS, "--editable", ".", *GROUPS["test"], *GROUPS["lint"], *GROUPS["release"])
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
@@ -31,6 +31,8 @@ def lint(session: nox.Session) -> None:
     contract = Path(session.create_tmp()) / "imports.ini"
     contract.write_text(_import_contract())
     session.run("lint-imports", "--no-cache", "--no-logo", str(contract))
+    for package in PACKAGES:
+        session.run("deptry", f"packages/{package}/src", "--config", f"packages/{package}/pyproject.toml", silent=True)
     found = session.run(
         "python", "-c", "import pikit_core._pi as pi; print(*pi.npm_command(), sep='\\n')", silent=True, stderr=None
     )

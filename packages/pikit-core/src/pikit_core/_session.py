@@ -152,9 +152,6 @@ class Session(Generic[S]):
         self._link.listeners[f"keys.{self.feature.name}"] = press
         self._link.notify("takeKeys", feature=self.feature.name, keys=[*handlers])
 
-    def show_expert_segments(self, shown: bool) -> None:
-        self._link.show_expert_segments(shown)
-
     def set_widget(self, key: str, lines: Sequence[str] | None) -> None:
         """Put a few lines above the editor, replace them, or take them away."""
         self._link.notify("widget", key=f"{self.feature.name}.{key}", lines=lines and [*map(printable, lines)])

@@ -12,12 +12,6 @@ from ._programs import run_program
 _SECONDS = 600
 # Inherited from a hook or an alias, these would aim every command at some other repository.
 _LOCATORS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
-NOBODY = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "pikit"), ("EMAIL", "pikit@localhost"))
-}
-"""An identity, for where the user has none."""
 
 
 def environment() -> dict[str, str]:

@@ -220,7 +220,8 @@ class Gate:
             else {"for this session": owners["session"], "in this repository": owners["repository"]}
         )
         # The answer to the question before may settle this one.
-        async with session.root.state(Gate)._asking:
+        topmost: Gate = session.root.state(Gate)
+        async with topmost._asking:
             if not (pending := self._not_granted(pending, subject)):
                 return Ruling("allowed by a grant")
             ruling = await ask(session, subject, pending, scopes, self.keeper.redact)

@@ -5,9 +5,9 @@ import itertools
 from pathlib import Path
 
 from pikit_core import PikitError, checkout_of, clip
-from pikit_core.git import NOBODY, Git
+from pikit_core.git import Git
 
-from ._commits import commit_everything
+from ._commits import NOBODY, commit_everything
 from ._create import TakenError, Wish, obtain
 from ._records import slug
 from ._repository import Repository

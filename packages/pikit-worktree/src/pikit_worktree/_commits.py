@@ -8,6 +8,13 @@ from pathlib import Path
 from pikit_core import PikitError
 from pikit_core.git import Git
 
+NOBODY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "pikit"), ("EMAIL", "pikit@localhost"))
+}
+"""An identity, for where the user has none."""
+
 
 async def commit_tree(git: Git, tree: str, message: str, *parents: str) -> str:
     signed = await git.maybe("config", "--bool", "commit.gpgSign") == "true"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pikit_core import PikitError, checkout_of, one_line, open_sessions, plural
-from pikit_core.git import NOBODY
 
+from ._commits import NOBODY
 from ._github import PullRequest, glance
 from ._presence import saved_sessions, users_of
 from ._removal import managed, recover, remove

@@ -29,7 +29,7 @@ class Footer:
         if facts and (not self._facts or facts.branch != self._facts.branch):
             self.refresh_git()
         self._facts = facts or self._facts
-        self._session.show_expert_segments(self.mode == "expert")
+        self._session._link.show_expert_segments(self.mode == "expert")
         if self._facts:
             for key, segment in compose(self._facts, self._session.cwd, self.mode, self._git, self._version).items():
                 self._session.set_segment(key, segment)

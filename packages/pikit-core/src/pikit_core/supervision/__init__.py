@@ -9,7 +9,7 @@ from ._reports import report
 from ._roles import approve_role, first_model, role_named
 from ._supervisor import CONTINUE, Supervisor
 from ._toolset import COMPANION_TOOLS, refuse_unless_reading, toolset_for
-from ._transcripts import read_session, read_transcript, render_transcript, spend_in
+from ._transcripts import read_session, read_transcript, render_transcript
 from ._worker import answer_in
 
 __all__ = [
@@ -36,7 +36,6 @@ __all__ = [
     "render_transcript",
     "report",
     "role_named",
-    "spend_in",
     "supervise",
     "toolset_for",
 ]

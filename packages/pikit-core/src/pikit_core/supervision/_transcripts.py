@@ -5,12 +5,11 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._text import clip, one_line, printable
-from .._wire import Message, ModelRef
+from .._wire import Message
 from ._ledger import Run
 
 _SESSION_FORMAT = 3
@@ -58,27 +57,6 @@ def read_session(path: Path, *, start: int = 0, end: int | None = None, last_byt
                 elif entry["type"] == "context_edit" and entry["replacement"] is None:
                     del messages[entry["targetId"]]
     return [*messages.values()]
-
-
-class Spend(NamedTuple):
-    model: ModelRef | None
-    """A summary names none."""
-    usage: dict[str, Any]
-
-
-def spend_in(path: Path, start: int) -> tuple[list[Spend], int]:
-    """What a session file's whole lines from that byte on say was paid for, and where they end."""
-    found = []
-    with suppress(FileNotFoundError), path.open("rb") as file:
-        file.seek(start)
-        for line in takewhile(lambda each: each.endswith(b"\n"), file):
-            start += len(line)
-            with suppress(ValueError, KeyError):
-                entry = json.loads(line)
-                paid = entry.get("message", entry)
-                model = ModelRef(provider=paid["provider"], id=paid["model"]) if "model" in paid else None
-                found.append(Spend(model, paid["usage"]))
-    return found, start
 
 
 def render_transcript(messages: Iterable[Message], *, result_chars: int = 600) -> str:
