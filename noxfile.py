@@ -27,7 +27,7 @@ def lint(session: nox.Session) -> None:
     session.install(*PINS, "--editable", ".", *GROUPS["test"], *GROUPS["lint"], *GROUPS["release"])
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
-    session.run("mypy", *(f"packages/{package}/src" for package in PACKAGES), "bench", *SCRIPTS)
+    session.run("mypy", *(f"packages/{package}/src" for package in PACKAGES), "src", "bench", *SCRIPTS)
     contract = Path(session.create_tmp()) / "imports.ini"
     contract.write_text(_import_contract())
     session.run("lint-imports", "--no-cache", "--no-logo", str(contract))

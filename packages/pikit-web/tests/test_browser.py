@@ -223,6 +223,7 @@ async def test_a_reader_keeps_their_place(web):
     await watcher.idle()
     await send(page, "more")
     await expect(page.locator("article:not(.streaming)").last).to_contain_text("short")
+    await expect(page.locator(".streaming, .activity")).to_have_count(0)
     await button(page, "Thinking").click()
     await expect(page.locator(".fold p").first).to_be_in_viewport()
     await expect(button(page, "Thinking")).to_be_in_viewport()

@@ -29,7 +29,7 @@ from ._segments import Segment
 from ._services import CHECKOUTS, SHELL_JUDGE, Checkouts, Service, ShellJudge
 from ._session import Origin, Session
 from ._settings import Settings, is_trusted, settings_file, spelling
-from ._text import clip, one_line, plural, printable, short_count, uncoloured
+from ._text import clip, from_home, one_line, plural, printable, short_count, uncoloured
 from ._tool_paths import PATCH_HEADER, tool_path
 from ._tools import Tool, ToolOutput
 from ._versions import check_version
@@ -120,6 +120,7 @@ __all__ = [
     "edit_json",
     "find_model",
     "find_pi",
+    "from_home",
     "is_offline",
     "is_open_elsewhere",
     "is_trusted",

@@ -1,6 +1,7 @@
 """Text from users, models and repositories, made fit to show."""
 
 import re
+from pathlib import Path
 
 # Control characters other than tab and line feed, direction overrides, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -39,3 +40,9 @@ def short_count(count: float) -> str:
         return f"{count:.0f}"
     scaled, suffix = (count / 1000, "k") if count < 1_000_000 else (count / 1_000_000, "M")
     return f"{scaled:.1f}{suffix}" if scaled < 10 else f"{int(scaled + 0.5)}{suffix}"
+
+
+def from_home(path: Path) -> str:
+    """With `~` for the home directory."""
+    home = Path.home()
+    return str(Path("~", path.relative_to(home)) if path.is_relative_to(home) else path)
