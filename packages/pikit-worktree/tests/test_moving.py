@@ -212,7 +212,7 @@ async def test_bad_commands_say_why(project):
         "-x": "Unrecognized",
         "'open": "quotation",
         "a b": "such as: a-b",
-        "x --repo /": "not in a repository",
+        "x --repo /": "not in a git repository",
         "x --existing y": "no name",
         "finish": "main checkout",
         "--queued 123": "no longer waiting",

@@ -17,7 +17,9 @@ from ._settings import ContextSession, ContextSettings
 
 __all__ = ["feature"]
 
-feature = Feature("context", settings=ContextSettings, demo="pikit_context._demo:step")
+feature = Feature(
+    "context", settings=ContextSettings, demo="pikit_context._demo:step", status="pikit_context._state:status"
+)
 
 feature.command("clear")(_clear.command)
 feature.shortcut("ctrl+shift+l")(_clear.shortcut)

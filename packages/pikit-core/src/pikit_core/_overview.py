@@ -2,6 +2,7 @@
 
 import asyncio
 import pkgutil
+import textwrap
 from importlib.metadata import Distribution, entry_points
 
 from ._calls import deadline, run_handler
@@ -9,27 +10,39 @@ from ._errors import FeatureError, PikitError, describe
 from ._feature import Feature
 from ._link import Link
 from ._registry import Registry
-from ._sources import feature_name
+from ._sources import CORE, feature_name
 from ._text import one_line
 
 _STATUS_SECONDS = 3
+# What Pi leaves of 80.
+_COLUMNS = 78
 
 
-async def all_features(link: Link) -> str:
+async def all_features(link: Link, *, aligned: bool) -> str:
+    """In columns for a terminal; elsewhere in plain lines, which can wrap on a phone."""
     installed = await asyncio.to_thread(_distributions)
     names = sorted({*installed, *link.sources})
     states = await asyncio.gather(*(_state(link, name) for name in names))
-    titles = [f"{name} {installed[name].version}" if name in installed else name for name in names]
-    width = max(map(len, titles))
-    lines = []
-    for name, title, state in zip(names, titles, states, strict=True):
-        lines.append(f"{title:{width}}  {state}")
-        if (feature := _loaded(link, name)) and feature.commands:
-            lines.append(f"{'':{width}}  {' '.join(f'/{command}' for command in feature.commands)}")
-    return "\n".join([*lines, "", "`/pikit NAME` explains one. In a shell, `pikit doctor` checks them all."])
+    version, width = installed[CORE].version, max(map(len, names)) + 2
+    lines = [f"pikit {version}", ""]
+    for name, state in zip(names, states, strict=True):
+        if name in installed and installed[name].version != version:
+            state += f" (version {installed[name].version})"
+        feature = _loaded(link, name)
+        commands = " ".join(f"/{command}" for command in feature.commands) if feature else ""
+        if aligned:
+            lines += [*_beside(name, state, width), *_beside("", commands, width)]
+        else:
+            lines += [f"{name}: {state}", *filter(None, [commands]), ""]
+    return "\n".join(lines).rstrip() + "\n\n/pikit NAME explains one. In a shell, `pikit doctor` checks them all."
 
 
-async def one_feature(link: Link, given: str) -> str:
+def _beside(label: str, text: str, width: int) -> list[str]:
+    lines = textwrap.wrap(text, max(_COLUMNS - width, 20), break_on_hyphens=False, break_long_words=False)
+    return [f"{'' if number else label:{width}}{line}" for number, line in enumerate(lines)]
+
+
+async def one_feature(link: Link, given: str, *, aligned: bool) -> str:
     name, installed = feature_name(given), await asyncio.to_thread(_distributions)
     if name not in (names := {*installed, *link.sources}):
         raise FeatureError(f"There is no feature called {one_line(given)}. There are: {', '.join(sorted(names))}.")
@@ -44,8 +57,10 @@ async def one_feature(link: Link, given: str) -> str:
         rows |= (
             {"settings": f"pikit config show {feature.settings.name}"} if feature.settings.model.model_fields else {}
         )
-        width = max(map(len, rows), default=0)
-        lines += ["", *(f"{label:{width}}  {text}" for label, text in rows.items())]
+        width = max(map(len, rows), default=0) + 2
+        lines.append("")
+        for label, text in rows.items():
+            lines += _beside(label, text or "-", width) if aligned else [f"{label}: {text}"]
     return "\n".join(lines).rstrip()
 
 

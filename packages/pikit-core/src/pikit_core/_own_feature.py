@@ -19,4 +19,5 @@ async def overview(session: Session, name: str) -> str:
     """What is installed, its state and its commands; with a feature's name, all that it offers"""
     from ._overview import all_features, one_feature
 
-    return await (one_feature(session._link, name) if name else all_features(session._link))
+    link, aligned = session._link, session.at_terminal
+    return await (one_feature(link, name, aligned=aligned) if name else all_features(link, aligned=aligned))

@@ -13,7 +13,7 @@ from ._settings import EditSession, EditSettings
 
 __all__ = ["feature"]
 
-feature = Feature("edit", settings=EditSettings, demo="pikit_edit._demo:step")
+feature = Feature("edit", settings=EditSettings, demo="pikit_edit._demo:step", status="pikit_edit._state:status")
 _PATCH = (
     "Instead: *** Begin Patch, then *** Add File: / Update File: (Move to:, @@ hunks) / Delete File:, *** End Patch"
 )

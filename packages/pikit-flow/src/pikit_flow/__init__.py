@@ -26,7 +26,7 @@ from ._settings import FlowSettings
 
 __all__ = ["feature"]
 
-feature = Feature("flow", settings=FlowSettings, demo="pikit_flow._demo:step")
+feature = Feature("flow", settings=FlowSettings, demo="pikit_flow._demo:step", status="pikit_flow._state:status")
 
 feature.command("goal", complete=lambda _session, _prefix: goal_commands.WORDS)(goal_commands.command)
 feature.intercept(Input, when=When(text=r"^\s*goal:"))(goal_commands.start_from_header)

@@ -23,6 +23,7 @@ feature = Feature(
     settings=GateSettings,
     cli="pikit_gate._cli:app",
     demo="pikit_gate._demo:step",
+    status="pikit_gate._state:status",
     check="pikit_gate._cli:problems",
 )
 feature.instruct(

@@ -29,6 +29,7 @@ feature = Feature(
     settings=MemorySettings,
     cli="pikit_memory._cli:app",
     demo="pikit_memory._demo:step",
+    status="pikit_memory._state:status",
     check="pikit_memory._cli:problems",
 )
 feature.instruct("tool_search finds memory tools (lasting decisions, preferences, fixes) and handoff.", children=False)

@@ -7,7 +7,13 @@ from ._settings import ReviewSettings
 
 __all__ = ["feature"]
 
-feature = Feature("review", settings=ReviewSettings, cli="pikit_review._cli:app", demo="pikit_review._demo:step")
+feature = Feature(
+    "review",
+    settings=ReviewSettings,
+    cli="pikit_review._cli:app",
+    demo="pikit_review._demo:step",
+    status="pikit_review._state:status",
+)
 feature.command("review", complete=_review.complete)(_review.command)
 feature.command("review-tui", complete=_triage.complete)(_triage.command)
 feature.command("simplify")(_simplify.command)

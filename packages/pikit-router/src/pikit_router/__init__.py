@@ -32,7 +32,7 @@ from pikit_core.events import (
     TurnStart,
 )
 
-from . import _controls
+from . import _carrying, _effort, _fast
 from ._router import Router
 from ._scope import hides_auto, scope_auto, unscope_auto
 from ._settings import KEY, RouterSession, RouterSettings
@@ -47,6 +47,7 @@ feature = Feature(
     settings_key=KEY,
     cli="pikit_router._cli:app",
     demo="pikit_router._demo:step",
+    status="pikit_router._state:status",
     check="pikit_router._cli:problems",
 )
 feature.on_install(scope_auto)
@@ -101,7 +102,7 @@ async def keep_auto_in_scope(session: Session, _event: SessionStart) -> None:
 
 @feature.on(SessionStart)
 async def begin(session: RouterSession, _event: SessionStart) -> None:
-    await session.state(_controls.Fast).resume()
+    await session.state(_fast.Fast).resume()
     session.spawn(_check_quota(session))
 
 
@@ -144,16 +145,16 @@ async def _is_over_budget(session: RouterSession) -> bool:
 
 @feature.intercept(SessionBeforeSwitch, only=["new"])
 async def note_choices(session: RouterSession, _event: SessionBeforeSwitch) -> None:
-    await _controls.note_choices(session)
+    await _carrying.note_choices(session)
 
 
 @feature.intercept(SessionStart, only=["new"])
 async def restore_choices(session: RouterSession, _event: SessionStart) -> None:
-    await _controls.restore_choices(session)
+    await _carrying.restore_choices(session)
 
 
-feature.command("effort", complete=_controls.efforts)(_controls.effort)
-feature.command("fast", complete=lambda _session, _prefix: ["on", "off", "status"])(_controls.fast)
+feature.command("effort", complete=_effort.complete)(_effort.command)
+feature.command("fast", complete=lambda _session, _prefix: ["on", "off", "status"])(_fast.command)
 
 
 def _usage_words(_session: RouterSession, _prefix: str) -> tuple[str, ...]:

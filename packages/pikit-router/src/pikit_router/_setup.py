@@ -8,7 +8,7 @@ from pikit_core import Model, ModelRef, SettingsError, one_line, read_json, sett
 from . import feature
 from ._proposal import Proposal, propose
 from ._report import UNCONFIGURED
-from ._settings import RouterSession
+from ._settings import PROVIDER, RouterSession
 
 
 def proposal_for(models: Sequence[Model], current: ModelRef | None = None) -> Proposal:
@@ -33,7 +33,11 @@ def save(proposal: Proposal) -> None:
 
 async def offer_setup(session: RouterSession) -> None:
     """Auto was picked before it had models. At a terminal that can be put right on the spot."""
-    if session.mode == "tui" and (proposal := proposal_for(await session.models())):
+    models = await session.models()
+    # Pi selects Auto by itself when it has nothing else.
+    if all(model.provider == PROVIDER for model in models):
+        raise SettingsError("Pi has no model with credentials. Start with /login.")
+    if session.mode == "tui" and (proposal := proposal_for(models)):
         detail = f"{describe(proposal)}\n\nThey are saved under {feature.settings.name} in {settings_file()}."
         if await session.confirm("Auto has no models yet. Use these?", detail):
             return await asyncio.to_thread(save, proposal)

@@ -23,6 +23,7 @@ feature = Feature(
     resources=Path(__file__).with_name("resources"),
     cli="pikit_team._cli:app",
     demo="pikit_team._demo:step",
+    status="pikit_team._state:status",
     check="pikit_team._cli:problems",
     on_demand=True,
 )

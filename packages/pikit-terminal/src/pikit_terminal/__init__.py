@@ -19,7 +19,7 @@ from pikit_core.events import (
     ToolExecutionStart,
 )
 
-from . import _commands, _form
+from . import _copying, _form, _preferences
 from ._attention import REFUSAL, Attention
 from ._chrome import Chrome
 from ._settings import TerminalSession, TerminalSettings
@@ -32,14 +32,15 @@ feature = Feature(
     settings_key="comforts",
     resources=Path(__file__).with_name("resources"),
     demo="pikit_terminal._demo:step",
+    status="pikit_terminal._state:status",
 )
 feature.tool(exposure="deferred", read_only=True)(_form.ask_user_question)
 feature.instruct("tool_search finds ask_user_question, for choices that are the user's.", children=False)
-feature.command("notify", complete=lambda _session, _prefix: ["on", "off", "test"])(_commands.notify)
-feature.command("copy-last")(_commands.copy_last)
-feature.command("copy-block")(_commands.copy_block)
-feature.command("copy-session-id")(_commands.copy_session_id)
-feature.command("theme-pair", complete=lambda _session, _prefix: _commands.PAIRS)(_commands.theme_pair)
+feature.command("notify", complete=lambda _session, _prefix: ["on", "off", "test"])(_preferences.notify)
+feature.command("copy-last")(_copying.copy_last)
+feature.command("copy-block")(_copying.copy_block)
+feature.command("copy-session-id")(_copying.copy_session_id)
+feature.command("theme-pair", complete=lambda _session, _prefix: _preferences.PAIRS)(_preferences.theme_pair)
 
 _IN_TERMINAL = When(terminal=True)
 

@@ -7,7 +7,9 @@ from ._dictation import Dictation
 
 __all__ = ["feature"]
 
-feature = Feature("voice", demo="pikit_voice._demo:step", check="pikit_voice._doctor:problems")
+feature = Feature(
+    "voice", demo="pikit_voice._demo:step", status="pikit_voice._state:status", check="pikit_voice._doctor:problems"
+)
 _CONFIGURED = When(terminal=True, files=["$PI_STT_CONFIG", ".ai/stt.json", "$PI_CODING_AGENT_DIR/stt.json"])
 
 

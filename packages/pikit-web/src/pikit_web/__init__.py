@@ -13,7 +13,9 @@ from ._settings import WebSession, WebSettings
 
 __all__ = ["feature"]
 
-feature = Feature("web", settings=WebSettings, cli="pikit_web._cli:app", demo="pikit_web._demo:step")
+feature = Feature(
+    "web", settings=WebSettings, cli="pikit_web._cli:app", demo="pikit_web._demo:step", status="pikit_web._state:status"
+)
 feature.flag(BROWSER_FLAG, "Used by the web daemon for the sessions that it starts", default="")
 feature.command("web")(commands.web)
 feature.command("web-background")(commands.background)

@@ -1,14 +1,16 @@
-"""Where an agent works, and undoing what it did: worktrees, their pull requests, and /rewind."""
+"""Where an agent works, and undoing what it did: worktrees, their pull requests, and /rewind.
+
+Every session loads this, so what only a command needs is imported by that command.
+"""
 
 import asyncio
 from pathlib import Path
 
-from pikit_core import CHECKOUTS, Feature
+from pikit_core import CHECKOUTS, Checkouts, Feature
 from pikit_core.events import AgentSettled, Refuse, SessionStart, ToolCall
 
-from . import _commands, _pr_footer, _rewind
+from . import _pr_footer, _tool
 from ._arrival import Arrival
-from ._children import ChildCheckouts
 from ._github import view
 from ._rewind.turns import Prompted, Turns
 from ._settings import WorktreeSession, WorktreeSettings
@@ -21,14 +23,43 @@ feature = Feature(
     resources=Path(__file__).with_name("resources"),
     cli="pikit_worktree._cli:app",
     demo="pikit_worktree._demo:step",
+    status="pikit_worktree._state:status",
 )
-feature.command("worktree", complete=_commands.complete)(_commands.command)
-feature.command("rewind", complete=lambda _session, _prefix: ["undo"])(_rewind.command)
-feature.tool(exposure="deferred")(_commands.worktree)
+feature.tool(exposure="deferred")(_tool.worktree)
 feature.instruct("tool_search finds worktree, which moves this conversation to a git worktree or PR.", children=False)
-feature.offer(CHECKOUTS, ChildCheckouts)
 
 _READING = ("read", "grep", "find", "ls")
+
+
+def _checkouts(session: WorktreeSession) -> Checkouts:
+    from ._children import ChildCheckouts
+
+    return ChildCheckouts(session)
+
+
+feature.offer(CHECKOUTS, _checkouts)
+
+
+def _complete(session: WorktreeSession, prefix: str) -> list[str]:
+    from ._commands import complete
+
+    return complete(session, prefix)
+
+
+@feature.command("worktree", complete=_complete)
+async def worktree_command(session: WorktreeSession, text: str) -> str | None:
+    """Move this conversation to a worktree: NAME, #PR, finish; alone, it lists them"""
+    from ._commands import command
+
+    return await command(session, text)
+
+
+@feature.command("rewind", complete=lambda _session, _prefix: ["undo"])
+async def rewind_command(session: WorktreeSession, text: str) -> str | None:
+    """Go back to before a turn: files, conversation or both; /rewind undo"""
+    from ._rewind.command import rewind
+
+    return await rewind(session, text)
 
 
 @feature.command("pr-refresh")
@@ -62,7 +93,7 @@ async def hold(session: WorktreeSession, call: ToolCall) -> Refuse | None:
     arrival = session.state(Arrival)
     if problem := arrival.problem:
         return Refuse(problem, stop=True)
-    if session.state(_commands.QueuedMove).destination:
+    if session.state(_tool.QueuedMove).destination:
         return Refuse("Not run, because the conversation is about to move. Repeat it there.", stop=True)
     if call.tool_name not in _READING:
         if not arrival.done.done():
@@ -74,7 +105,7 @@ async def hold(session: WorktreeSession, call: ToolCall) -> Refuse | None:
 @feature.intercept(AgentSettled)
 async def start_queued_move(session: WorktreeSession, event: AgentSettled) -> None:
     """Pi runs a command that is sent during this event as the last part of the run, so print mode waits for it."""
-    queued = session.state(_commands.QueuedMove)
+    queued = session.state(_tool.QueuedMove)
     if queued.destination and event.aborted:
         session.spawn(queued.take(queued.token).roll_back())
     elif queued.destination:

@@ -8,11 +8,7 @@ from pathlib import Path
 
 from pikit_core import PikitError, checkout_of
 
-from ._prepare import variables_of
-from ._presence import saved_sessions
 from ._records import PLACE, Record, Records, place_of
-from ._removal import remove
-from ._repository import Repository
 from ._settings import WorktreeSession
 
 # How the TypeScript kit that first had /worktree noted ownership in a session.
@@ -46,6 +42,8 @@ class Arrival:
         if problem := self.problem:
             session.notify(problem, "warning")
         elif place and (record := self._records.get(place.name) or await self._adopt(place)):
+            from ._prepare import variables_of
+
             await session.set_environment(variables_of(record, self._main))
             if record.owners and session.file and session.file not in record.owners and not session.agent_name:
                 self._records.update(record.name, owners=[*record.owners, session.file])
@@ -79,6 +77,10 @@ class Arrival:
         """A worktree goes with its last session."""
         for record in self._records.all():
             if record.owners and not any(file.exists() or not file.parent.exists() for file in record.owners):
+                from ._presence import saved_sessions
+                from ._removal import remove
+                from ._repository import Repository
+
                 with suppress(PikitError):
                     repository = await Repository.at(self._session.cwd)
                     path = repository.path_of(record.name)

@@ -1,25 +1,23 @@
-"""`/worktree`, and the tool that queues it."""
+"""`/worktree`."""
 
 import argparse
 import asyncio
 import os
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-from pydantic import Field
+from pikit_core import PiError, PikitError, checkout_of, one_line, settings_file
 
-from pikit_core import PiError, PikitError, ToolOutput, checkout_of, one_line, plural, settings_file
-
-from . import _create, _finish, _overview, _pull_requests, _removal
+from . import _create, _finish, _overview, _removal
 from ._create import Destination, Wish
-from ._moving import check_movable, is_there, move
+from ._destinations import obtain, repository_of
+from ._moving import check_movable, move
 from ._records import Records
 from ._repository import Repository
 from ._settings import WorktreeSession
 from ._status import own_ignored, read_changes
+from ._tool import QueuedMove
 from ._user import user_of
 
 USAGE = """\
@@ -52,22 +50,6 @@ class _Parser(argparse.ArgumentParser):
             self.error(str(error))
 
 
-@dataclass
-class QueuedMove:
-    """What the tool has prepared. Only a command can switch sessions, and only once the run has ended."""
-
-    session: WorktreeSession
-    token: str = ""
-    destination: Destination | None = None
-    continuation: str = ""
-
-    def take(self, token: str) -> Destination:
-        if not self.destination or token != self.token:
-            raise PikitError("That move is no longer waiting.")
-        destination, self.destination = self.destination, None
-        return destination
-
-
 def complete(session: WorktreeSession, prefix: str) -> list[str]:
     names = [each.name for each in Records(checkout_of(session.cwd).repository).all()]
     # Enter takes a completion, so a new name must not be offered an older one that begins the same.
@@ -77,7 +59,6 @@ def complete(session: WorktreeSession, prefix: str) -> list[str]:
 
 
 async def command(session: WorktreeSession, text: str) -> str | None:
-    """Move this conversation to a worktree: NAME, #PR, finish; alone, it lists them"""
     given = _Parser().read(text)
     if given.help or given.words == ["help"]:
         return USAGE
@@ -91,14 +72,14 @@ async def command(session: WorktreeSession, text: str) -> str | None:
         case _ if given.existing:
             raise PikitError(f"--existing takes a path, and no name.\n{USAGE}")
         case [] | ["list"] if not (given.branch or given.start_point):
-            return await _overview.listing(await _repository(place))
+            return await _overview.listing(await repository_of(place))
         case ["prune"]:
-            return await _overview.prune(await _repository(place))
+            return await _overview.prune(await repository_of(place))
         case ["remove", name]:
-            return await _overview.discard(await _repository(place), name, force=given.force)
+            return await _overview.discard(await repository_of(place), name, force=given.force)
         case ["restore", name]:
             await _wait_for_the_agent(session)
-            path, notes = await _removal.restore(await _repository(place), name)
+            path, notes = await _removal.restore(await repository_of(place), name)
             await _enter(session, await _create.existing(path), *notes)
         case ["finish"]:
             squash = given.squash or (session.settings.finish == "squash" and not given.merge)
@@ -108,40 +89,8 @@ async def command(session: WorktreeSession, text: str) -> str | None:
         case words:
             await _wait_for_the_agent(session)
             wish = Wish(" ".join(words), given.branch, given.start_point)
-            await _enter(session, await _obtain(session, place, wish, in_tool=False))
+            await _enter(session, await obtain(session, place, wish, in_tool=False))
     return None
-
-
-async def worktree(
-    session: WorktreeSession,
-    continuation: Annotated[str, Field(min_length=1, description="What you will do next, once there")],
-    name: Annotated[str | None, Field(description="Its directory's name; or a pull request's URL or #number")] = None,
-    repository: str | None = None,
-    branch: Annotated[str | None, Field(description="Default: the name")] = None,
-    startPoint: Annotated[str | None, Field(description="For a new branch; default: the default branch")] = None,  # noqa: N803
-    existing: Annotated[str | None, Field(description="The path of a worktree to enter, instead of a name")] = None,
-) -> ToolOutput:
-    """Move this conversation into a git worktree, making it if need be. Call it alone: it ends this run.
-
-    To make one without entering it, use git.
-    """
-    check_movable(session)
-    queued = session.state(QueuedMove)
-    if bool(name) == bool(existing) or (existing and (branch or startPoint)):
-        raise PikitError("Give either name, or existing alone.")
-    if existing:
-        destination = await _create.existing(session.cwd / os.path.expanduser(existing))
-    else:
-        place = session.cwd / os.path.expanduser(repository or "")
-        destination = await _obtain(session, place, Wish(name or "", branch, startPoint), in_tool=True)
-    path = destination.worktree.path
-    if is_there(session, destination):
-        return ToolOutput(f"This conversation is in {path} already.")
-    if queued.destination:
-        await destination.roll_back()
-        raise PikitError(f"This conversation is about to move to {queued.destination.worktree.path}.")
-    queued.token, queued.destination, queued.continuation = os.urandom(8).hex(), destination, continuation
-    return ToolOutput(" ".join([f"Moving to {path}.", *destination.notes]), stop=True)
 
 
 async def _continue_there(session: WorktreeSession, token: str) -> None:
@@ -161,27 +110,11 @@ async def _continue_there(session: WorktreeSession, token: str) -> None:
         await arrived.send(text)
 
 
-async def _repository(place: Path) -> Repository:
-    """The directory may be that of a worktree that is gone."""
-    gone = not place.exists() and any(each.parts[-2:] == (".pi", "worktrees") for each in place.parents)
-    return await Repository.at(next(each for each in place.parents if each.exists()) if gone else place)
-
-
 async def _wait_for_the_agent(session: WorktreeSession) -> None:
     check_movable(session)
     if not await session.call("ctx.isIdle"):
         session.notify("This will happen once the agent has finished.")
         await session.call("ctx.waitForIdle")
-
-
-async def _obtain(session: WorktreeSession, place: Path, wish: Wish, *, in_tool: bool) -> Destination:
-    repository = await _repository(place)
-    async with user_of(session, in_tool=in_tool) as user:
-        destination = await _create.obtain(repository, await _pull_requests.resolve(repository, wish, user), user)
-    here = await repository.worktree_at(session.cwd.resolve())
-    if destination.created and here and here.present and (unsaved := (await read_changes(here.path)).unsaved):
-        destination.notes.append(f"{here.path} keeps its {plural(unsaved, 'uncommitted file')}.")
-    return destination
 
 
 async def _enter(session: WorktreeSession, destination: Destination, *notes: str) -> WorktreeSession:

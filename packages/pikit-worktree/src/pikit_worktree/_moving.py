@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from pikit_core import PikitError, checkout_of, is_open_elsewhere
+from pikit_core import PikitError, checkout_of, from_home, is_open_elsewhere
 
 from ._create import Destination
 from ._records import Records, place_of
@@ -64,8 +64,9 @@ async def move(session: WorktreeSession, destination: Destination) -> WorktreeSe
     else:
         source.unlink(missing_ok=True)
     news = f"This conversation has moved from {session.cwd} to {cwd} ({worktree.position}). Work here now."
+    shown = f"Moved to {from_home(cwd)} ({worktree.position})."
     with suppress(PikitError):
-        await arrived.deliver(news, receipt=os.urandom(8).hex(), wake=False)
+        await arrived.deliver(news, receipt=os.urandom(8).hex(), wake=False, shown=shown)
     return arrived
 
 

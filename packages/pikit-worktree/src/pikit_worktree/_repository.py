@@ -51,6 +51,8 @@ class Repository:
         try:
             found = await git("rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir")
         except ProgramError as error:
+            if "not a git repository (or any" in str(error):
+                raise PikitError(f"{directory} is not in a git repository. `git init` makes one.") from error
             raise PikitError(f"{directory} is not in a repository that git can use. {error}") from error
         common, own = (Path(line).resolve() for line in found.split("\n"))
         # A submodule's directory names its checkout in core.worktree, which `git worktree list` does not read.

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from .._routing import Route
 from .._segments import Segment, Tone
-from .._text import short_count
+from .._text import from_home, short_count
 from .._wire import ModelRef, Usage, Wire
 from ..events import Event
 from .git import GitStatus
@@ -43,10 +43,8 @@ class Facts(Event):
 def compose(facts: Facts, cwd: Path, mode: str, git: GitStatus | None, version: str) -> dict[str, Segment | None]:
     """Every key is always there, so that a segment which no longer applies is taken away."""
     expert = mode == "expert"
-    home = Path.home()
-    shown = Path("~", cwd.relative_to(home)) if cwd.is_relative_to(home) else cwd
     return {
-        "directory": _segment(str(shown), short=cwd.name, row=1, order=10, priority=80),
+        "directory": _segment(from_home(cwd), short=cwd.name, row=1, order=10, priority=80),
         "branch": _segment(facts.branch and f"({facts.branch})", row=1, order=20, priority=70),
         "git": _git(git) if expert and git else None,
         "name": _segment(facts.session_name, row=1, order=40, priority=30, separator=_DOT),

@@ -134,12 +134,14 @@ class Timeline:
         }.get(what)
         if news and not (moment.before_rewind and what == "conversation"):
             with suppress(PikitError):
-                await self._session.deliver(news, receipt=os.urandom(8).hex(), wake=False)
+                await self._session.deliver(
+                    news, receipt=os.urandom(8).hex(), wake=False, shown="The agent has been told."
+                )
 
 
 def _describe(restored: Restored) -> list[str]:
     left = f"Left alone, because they or what is in their way were not saved: {one_line(', '.join(restored.left))}."
     return [
-        f"Restored {plural(restored.written, 'file')} and deleted {restored.deleted:,}.",
+        f"Restored {plural(restored.written, 'file')}{f' and deleted {restored.deleted:,}' * bool(restored.deleted)}.",
         *[left] * bool(restored.left),
     ]

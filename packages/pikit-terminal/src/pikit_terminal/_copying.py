@@ -1,30 +1,12 @@
-"""`/notify`, the copying commands and `/theme-pair`."""
+"""The commands that copy."""
 
 from collections.abc import AsyncIterator
 
-from pikit_core import Message, PikitError, edit_json, one_line, plural, settings_file, spelling
+from pikit_core import Message, PikitError, one_line, plural
 
 from ._settings import TerminalSession
 
-PAIRS = ("nord", "tokyo-night")
 _ENTRIES_SEARCHED = 500
-
-
-async def notify(session: TerminalSession, text: str) -> str:
-    """A toast when Pi is done, fails or waits for you: on, off or test"""
-    match text.lower():
-        case "on" | "off" as word:
-            with session.feature.settings.edit(settings_file()) as section:
-                section[spelling(section, "notify")] = word == "on"
-        case "test":
-            from ._toasts import toast
-
-            return f"Shown {await toast('Pi', 'This is how a notification looks.')}."
-        case "" | "status":
-            pass
-        case _:
-            raise PikitError("Use /notify on, off or test.")
-    return f"Notifications are {'on' if session.settings.notify else 'off'}."
 
 
 async def copy_last(session: TerminalSession, _text: str) -> str | None:
@@ -57,15 +39,6 @@ async def copy_block(session: TerminalSession, text: str) -> str | None:
 async def copy_session_id(session: TerminalSession, _text: str) -> str | None:
     """Copy this session's id"""
     return await _copy(session, session.id, session.id)
-
-
-async def theme_pair(session: TerminalSession, text: str) -> None:
-    """Use a theme that turns light and dark with the terminal: nord or tokyo-night"""
-    if (name := text.lower()) not in PAIRS:
-        raise PikitError(f"Use /theme-pair {' or '.join(PAIRS)}.")
-    with edit_json(settings_file()) as values:
-        values["theme"] = f"{name}-light/{name}"
-    await session.call("ctx.reload")
 
 
 async def _replies(session: TerminalSession) -> AsyncIterator[str]:
