@@ -191,7 +191,11 @@ async def test_a_new_session_interrupts_the_children_of_the_old(family, create):
     family.task("long", call("bash", command="sleep 300"))
     await family.do(create("long", name="w"))
     await eventually(lambda: sleepers(family.sandbox))
+    family.pi.person.answer(False, True)
+    assert (await family.pi.command("new_session"))["cancelled"]
+    assert [run["state"] for run in family.runs().values()] == ["running"]
     await family.pi.command("new_session")
+    assert [each.title.startswith("Interrupt ") for each in family.pi.person.asked] == [True, True]
     await eventually(lambda: not sleepers(family.sandbox) and family.runs()["w"]["state"] == "interrupted")
     await family.do()
     assert not family.heard

@@ -1,17 +1,21 @@
 """Child agents that start at once, are guarded and are never lost; and workflows, Fusion and /btw on top of them."""
 
-from pikit_core import Feature, agent_dir, plural
-from pikit_core.events import SessionStart
+from pikit_core import Feature, When, agent_dir, plural
+from pikit_core.events import SessionBeforeSwitch, SessionStart
 from pikit_core.supervision import Supervisor, supervise
 
-from . import _btw, _fusion, _tools, _workflow
+from . import _btw, _fusion, _leaving, _tools, _workflow
 from ._settings import SubagentSession, SubagentSettings
 from ._status import listing, show_in_footer
 
 __all__ = ["feature"]
 
 feature = Feature(
-    "subagents", settings=SubagentSettings, cli="pikit_subagents._cli:app", demo="pikit_subagents._demo:step"
+    "subagents",
+    settings=SubagentSettings,
+    cli="pikit_subagents._cli:app",
+    demo="pikit_subagents._demo:step",
+    status="pikit_subagents._state:status",
 )
 supervise(feature)
 feature.tool()(_tools.subagent_create)
@@ -21,6 +25,9 @@ feature.tool(exposure="deferred")(_workflow.workflow)
 feature.tool(exposure="deferred")(_fusion.fusion)
 feature.instruct(
     "tool_search finds workflow (chained or parallel subagents) and fusion (a panel of models).", children=False
+)
+feature.intercept(SessionBeforeSwitch, only=["new", "resume"], when=When(record=_leaving.RECORD))(
+    _leaving.ask_before_switch
 )
 feature.command("fusion")(_fusion.command)
 feature.command("btw")(_btw.command)

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from pikit_core.supervision import Job, Run, Supervisor
 
+from ._leaving import note_delegation
 from ._settings import SubagentSession
 from ._status import describe, show_in_footer
 
@@ -40,6 +41,7 @@ async def crew_of(session: SubagentSession, show: Callable[[str], object]) -> As
             await asyncio.sleep(_PROGRESS_SECONDS)
 
     show_in_footer(session)
+    await note_delegation(session)
     crew.supervisor.watchers.append(changed.set)
     showing = asyncio.create_task(keep_showing())
     try:

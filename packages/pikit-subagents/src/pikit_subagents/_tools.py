@@ -9,6 +9,7 @@ from pikit_core import PikitError, ThinkingLevel, ToolOutput, clip, find_model
 from pikit_core.supervision import COMPANION_TOOLS, Run, Supervisor, read_transcript, render_transcript, report
 
 from ._jobs import Request, job_for
+from ._leaving import note_delegation
 from ._settings import SubagentSession, Transport
 from ._status import describe, show_in_footer
 
@@ -36,6 +37,7 @@ async def subagent_create(
     options = {"fork": fork, "answer_schema": schema, "worktree": worktree, "transport": transport}
     run = await Supervisor.of(session).start(await job_for(session, request.model_copy(update=options)))
     show_in_footer(session)
+    await note_delegation(session)
     await offer_companions(session)
     return f"Started {run.name}."
 
