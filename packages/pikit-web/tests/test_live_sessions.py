@@ -219,9 +219,9 @@ async def test_a_terminal_without_a_file_and_its_links(web):
     await terminal.submit("/reload")
     await terminal.shows("Reloaded", "⧉")
     await terminal.submit("/web")
-    link = re.search(r"http\S+/#/s/(\S+)\?pair=(\S+)", await terminal.shows("?pair="))
+    link = re.search(r"http\S+/#/open/(\S+)\?pair=(\S+)", await terminal.shows("?pair="))
     await web.pair(link[2])
-    assert (link[1], (await web.get("/sessions"))["total"]) == (session, 1)
+    assert (link[1], (await web.get("/sessions"))["total"]) == (session[-8:], 1)
 
     await terminal.submit("/survey")
     assert (await watcher.question())["kind"] == "terminal"

@@ -9,9 +9,9 @@ import { describe } from "./api";
 import { App, pairingProblem } from "./app";
 import { shown } from "./state/conversation";
 import { theme } from "./state/layout";
-import { inbox, startLink } from "./state/link";
+import { inbox, overview, startLink } from "./state/link";
 import { startWorker } from "./state/notifications";
-import { go, replaceRoute, route } from "./state/route";
+import { go, replaceRoute, route, sessionLink } from "./state/route";
 import { identify, pair } from "./state/viewer";
 
 async function pairFromLink() {
@@ -29,6 +29,13 @@ effect(() => {
 effect(() => {
   const waiting = inbox.value.length;
   document.title = `${waiting ? `(${waiting}) ` : ""}${shown.value?.about.value?.title ?? "pikit"}`;
+});
+
+// The short link of a terminal, `#/open/END`, has only the end of an open session's id.
+effect(() => {
+  const { page, part } = route.value;
+  const session = page === "open" && part && Object.keys(overview.value.open).find((id) => id.endsWith(part));
+  if (session && !route.value.query.has("pair")) replaceRoute(sessionLink(session));
 });
 
 addEventListener("keydown", (event) => {

@@ -184,5 +184,7 @@ function modelLabel({ status, about }: Shown) {
   const { model, routed, effort } = status.value ?? {};
   const id = (name = "") => name.slice(name.indexOf("/") + 1);
   if (!model) return about.value?.model || "Model";
-  return routed ? `${id(model)} → ${id(routed)}` : `${id(model)} · ${effort}`;
+  if (routed) return `${id(model)} → ${id(routed)}`;
+  // "auto · off" would read as if the model were switched off.
+  return effort === "off" ? id(model) : `${id(model)} · ${effort}`;
 }

@@ -22,7 +22,7 @@ export function Message({
   block: Block;
   found: boolean;
 }) {
-  if (!item) return <pre class={`output ${note?.level}`}>{note?.text}</pre>;
+  if (!item) return <pre class={`${commandOutput(note?.text ?? "")} ${note?.level}`}>{note?.text}</pre>;
   return (
     <article class={`${item.kind}${found ? " found" : ""}`} aria-label={SPEAKERS[item.kind]}>
       <Body shown={shown} item={item} results={results} found={found} />
@@ -150,10 +150,17 @@ function Tool({ shown, item, call, result, found }: Props & { call: Call; result
   );
 }
 
+/** What a command shows is wrapped to the screen, unless that would break up a table. */
+function commandOutput(text: string) {
+  return /\S {3,}\S/.test(text) ? "output" : "output sentences";
+}
+
 function Output({ shown, item }: Props) {
   return (
     <>
-      <pre class="output">{withoutColours(item.text).trimEnd() || "(no output)"}</pre>
+      <pre class={item.kind === "output" ? commandOutput(item.text) : "output"}>
+        {withoutColours(item.text).trimEnd() || "(no output)"}
+      </pre>
       {item.kind === "shell" && item.error && <p class="problem">{item.error}</p>}
       <Images shown={shown} item={item} />
       <Rest shown={shown} item={item} />

@@ -9,7 +9,7 @@ addEventListener("hashchange", () => {
 export const route = computed(() => {
   const url = new URL(`http://app${hash.value.startsWith("#/") ? hash.value.slice(1) : "/"}`);
   const [page = "", session = "", tab = ""] = url.pathname.slice(1).split("/").map(decode);
-  return { page, session: page === "s" ? session : "", tab, query: url.searchParams };
+  return { page, session: page === "s" ? session : "", part: session, tab, query: url.searchParams };
 });
 
 export const sessionLink = (id: string, tab = "") => `#/s/${encodeURIComponent(id)}${tab && `/${tab}`}`;

@@ -56,5 +56,9 @@ async def _start() -> None:
 
 
 async def _show_link(session: WebSession, lead: str) -> None:
+    link = await ask_daemon("link", session=session.id)
+    if session.at_terminal:
+        # With the whole id, Pi would cut it in two at 80 columns, and it could be neither clicked nor copied.
+        link = link.replace(f"#/s/{session.id}", f"#/open/{session.id[-8:]}")
     # A passing message, because the link is a key, and a session file is often shared.
-    session.notify(lead + await ask_daemon("link", session=session.id))
+    session.notify(lead + link)
