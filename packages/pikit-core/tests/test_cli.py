@@ -96,7 +96,8 @@ async def test_logs_show_tracebacks(kitchen):
 
 async def test_the_demo_plays_without_a_terminal_and_changes_nothing(sandbox):
     before = sorted(sandbox.home.rglob("*")), sandbox.settings
-    output = sandbox.run("pikit", "demo").stdout
+    output = sandbox.run("pikit", "demo", "Pikit-Core").stdout
+    assert "It has: " in sandbox.run("pikit", "demo", "--tour", "nothing", check=False).stderr
     assert "scripted and offline" in output
     assert "Footer: expert" in output
     assert (sorted(sandbox.home.rglob("*")), sandbox.settings) == before
@@ -148,9 +149,9 @@ async def test_the_overview_gives_each_features_state_and_commands(sandbox):
     files[2].write_text("1 / 0")
     pi = await sandbox.rpc()
     lines = [" ".join(line.split()) for line in (await pi.output_of("/pikit")).splitlines()]
-    assert lines[lines.index("radio On.") + 1] == "/radio-up"
-    assert any(line.startswith("core 0.") and line.endswith("The footer is basic.") for line in lines)
-    assert any(line.startswith("deaf Not working") and "deaf.level" in line for line in lines)
-    assert any(line.startswith("gone Not working") and "ZeroDivisionError" in line for line in lines)
-    assert "/radio-up  Turn it up" in await pi.output_of("/pikit Radio")
+    assert lines[lines.index("radio: On.") + 1] == "/radio-up"
+    assert "core: The footer is basic." in lines
+    assert any(line.startswith("deaf: Not working") and "deaf.level" in line for line in lines)
+    assert any(line.startswith("gone: Not working") and "ZeroDivisionError" in line for line in lines)
+    assert "/radio-up: Turn it up" in await pi.output_of("/pikit Radio")
     assert "no feature called tv" in await pi.output_of("/pikit tv")

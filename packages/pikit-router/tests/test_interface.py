@@ -68,9 +68,9 @@ async def test_init_proposes_saves_when_told_and_keeps_existing_tiers(stage):
 
 
 async def test_the_demo_fails_over_on_paper_and_at_the_terminal(sandbox):
-    tour = sandbox.run("pikit", "demo").stdout
+    tour = sandbox.run("pikit", "demo", "--tour", "router").stdout
     assert tour.index("turn on rate-limited: HTTP 429") < tour.index("turn on backup")
-    terminal = sandbox.terminal("sh", "-c", '"$0" -m pikit_core demo; echo "left with $?"', sys.executable)
+    terminal = sandbox.terminal("sh", "-c", '"$0" -m pikit_core demo router; echo "left with $?"', sys.executable)
     await terminal.shows("scripted offline model", "Auto routing: ask for anything")
     await terminal.submit("add a flag")
     await terminal.shows("came from backup")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 from pikit_core.testing import DemoStep, Reply, Request, RpcPi, Sandbox, call, say
 
-_CODE = "def average(values):\n    return sum(values) / (len(values) - 1)\n"
+CODE = "def average(values):\n    return sum(values) / (len(values) - 1)\n"
 _CLAIMS = {
     "[scripted] The divisor is one too small": "`average([2, 4])` gives 6, and one value divides by zero.",
     "[scripted] sum is not imported": "It would raise a NameError.",
@@ -16,7 +16,7 @@ _CLAIMS = {
 def _prepare(sandbox: Sandbox) -> None:
     sandbox.model.rules.insert(0, _reply)
     sandbox.run("git", "switch", "--create", "average")
-    sandbox.run("git", "add", sandbox.write("stats.py", _CODE))
+    sandbox.run("git", "add", sandbox.write("stats.py", CODE))
     sandbox.run("git", "commit", "--message", "Add an average")
     sandbox.run("git", "switch", "-")
 

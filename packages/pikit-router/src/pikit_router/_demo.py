@@ -25,24 +25,32 @@ def _reply(request: Request) -> Reply | None:
     return fail(429, "scripted rate limit", {"retry-after": "120"}) if request.model == _LIMITED else None
 
 
+async def routed(sandbox: Sandbox, pi: RpcPi, prompt: str, expected: str) -> str:
+    """Send a prompt, and tell of each request that it led to."""
+    lines, start = [f"> {prompt}"], len(sandbox.model.requests)
+    reply = await pi.reply_to(prompt)
+    requests = sandbox.model.requests[start:]
+    for before, request in zip([None, *requests], requests, strict=False):
+        assert request.reply
+        role = "classifier" if RUBRIC in request.system else "turn"
+        after_failure = before and before.reply and before.reply.status != 200
+        delay = f", {(request.received - before.received) * 1000:.0f} ms later" if before and after_failure else ""
+        lines.append(f"  {role} on {request.model}{delay}: HTTP {request.reply.status}, {request.reply.text}")
+    assert (reply.model, reply.stop_reason) == (expected, "stop"), reply
+    return "\n".join(lines)
+
+
+async def bill(pi: RpcPi) -> str:
+    spent = (await pi.output_of("/usage")).partition("\n\nQuota")[0]
+    assert "backup" in spent, spent
+    return f"> /usage\n{spent}"
+
+
 async def _play(sandbox: Sandbox, pi: RpcPi) -> AsyncIterator[str]:
-    for prompt, expected in [
-        ("Add a --verbose flag", "backup"),
-        ("Redesign the storage layer", "deep-thinker"),
-        ("yes", "deep-thinker"),
-    ]:
-        yield f"> {prompt}"
-        start = len(sandbox.model.requests)
-        reply = await pi.reply_to(prompt)
-        requests = sandbox.model.requests[start:]
-        for before, request in zip([None, *requests], requests, strict=False):
-            assert request.reply
-            role = "classifier" if RUBRIC in request.system else "turn"
-            after_failure = before and before.reply and before.reply.status != 200
-            delay = f", {(request.received - before.received) * 1000:.0f} ms later" if before and after_failure else ""
-            yield f"  {role} on {request.model}{delay}: HTTP {request.reply.status}, {request.reply.text}"
-        assert (reply.model, reply.stop_reason) == (expected, "stop"), reply
-    yield f"> /usage\n{await pi.output_of('/usage')}"
+    yield await routed(sandbox, pi, "Add a --verbose flag", "backup")
+    yield await routed(sandbox, pi, "Redesign the storage layer", "deep-thinker")
+    yield await routed(sandbox, pi, "yes", "deep-thinker")
+    yield await bill(pi)
 
 
 step = DemoStep(

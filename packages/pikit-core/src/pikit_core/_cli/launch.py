@@ -26,10 +26,14 @@ def run() -> None:
 
 
 def demo(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(help="Only these steps: a feature's name, or a story's. Default: all.", show_default=False),
+    ] = None,
     tour: Annotated[bool, typer.Option("--tour", help="Play the tour and print it, as without a terminal.")] = False,
 ) -> None:
     """Try the features in real Pi, on a scripted offline model. Needs no API key and changes no settings."""
     from .._demo import open_demo, play_tour
 
     interactive = sys.stdin.isatty() and sys.stdout.isatty() and not tour
-    raise typer.Exit(open_demo() if interactive else play_tour())
+    raise typer.Exit((open_demo if interactive else play_tour)(names or []))

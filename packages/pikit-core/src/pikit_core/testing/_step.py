@@ -16,3 +16,5 @@ class DemoStep:
     """Add models, settings, files and the model's rules, before Pi starts."""
     play: Callable[[Sandbox, RpcPi], AsyncIterator[str]]
     """Do what the hint says, and yield lines that report what was seen. Raise if it did not work."""
+    builds_on: tuple[str, ...] = ()
+    """For a story that spans features: their names. Their steps are prepared first, and it is left out without them."""

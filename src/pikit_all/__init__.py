@@ -1,0 +1,1 @@
+"""What belongs to the whole kit, and so to no feature."""
