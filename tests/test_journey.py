@@ -106,6 +106,8 @@ async def test_a_first_start_with_no_model_and_no_repository_says_what_to_do_nex
     assert "Not working" not in screen
     table = screen[screen.index("\n context ") : screen.index("\n\n /pikit NAME")]
     assert sorted(re.findall(r"^ (\S+)", table, re.MULTILINE)) == sorted(installed_sources())
+    # Looking made nothing: a memory folder, for one, would have every later session load that package.
+    assert not [*sandbox.project.iterdir(), *sandbox.agent_dir.glob("memory/*")]
     await terminal.submit("hello")
     await terminal.shows("Start with /login")
     assert not sandbox.host_log

@@ -13,7 +13,7 @@ from ._registry import Registry
 from ._sources import CORE, feature_name
 from ._text import one_line
 
-_STATUS_SECONDS = 3
+_STATUS_SECONDS = 10
 # What Pi leaves of 80.
 _COLUMNS = 78
 
@@ -84,8 +84,11 @@ async def _state(link: Link, name: str) -> str:
         _ = session.settings
         if not (target := session.feature.status):
             return "On."
+        status = pkgutil.resolve_name(target)
+        # The other features are imported meanwhile, which must not count against this one's time.
+        await asyncio.sleep(0)
         async with deadline(_STATUS_SECONDS):
-            return one_line(await run_handler(pkgutil.resolve_name(target), session), 400)
+            return one_line(await run_handler(status, session), 400)
     except Exception as error:
         if not isinstance(error, PikitError):
             link.report(name, error)
