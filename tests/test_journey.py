@@ -45,7 +45,7 @@ async def test_one_change_from_install_to_bill(web):
 
     # The sign of the web app's link is the last thing to appear.
     await terminal.shows("[Extensions]", "Auto (auto)", "⧉")
-    await tell(story.PLAN, "came from backup", "(scripted) backup")
+    await tell(story.PLAN, "Auto is moving on from", "came from backup", "(scripted) backup")
     assert [each.reply.status for each in sandbox.model.requests if each.tools] == [429, 200]
     await tell("/worktree stats", "Moved to ~/project/.pi/worktrees/stats", "stats is new", "⧉ ~/project/.pi/")
 

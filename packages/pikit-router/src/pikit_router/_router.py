@@ -104,6 +104,8 @@ class Router:
         # With no other model to go to, Pi's own patient retries are the best there is.
         if failure and on_auto and not (self._alone and reply.transient):
             self._failed[key_of(model)] = f"{model}: {failure.error}"
+            if self._session.mode == "tui" and not self._session.agent_name:
+                self._session.notify(f"Auto is moving on from {one_line(self._failed[key_of(model)], 120)}")
             return True
         self._failed.clear()
         return False

@@ -118,7 +118,7 @@ class Timeline:
     async def _doubts(self, moment: Moment) -> AsyncIterator[str]:
         # One that has just ended takes a moment to say so.
         if self._has_company() and await asyncio.sleep(_LEAVING_SECONDS, True) and self._has_company():
-            yield "A subagent or another Pi is working in this checkout, and its changes would go back too."
+            yield "A subagent or another Pi is open in this checkout, and any changes of its would go back too."
         if (store := self._turns.store) and store.branch() != moment.branch:
             yield f"Those are the files of {moment.branch or 'a detached HEAD'}, which is no longer checked out."
 
