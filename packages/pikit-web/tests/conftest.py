@@ -2,7 +2,6 @@ import asyncio
 import json
 import os
 import shutil
-import subprocess
 import sys
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 from websockets.asyncio.client import connect
 
-from pikit_core.testing import eventually
+from pikit_core.testing import eventually, find_chromium
 
 expect.set_options(timeout=30_000)
 SIZES = {
@@ -196,11 +195,7 @@ class Web:
 
 @pytest.fixture(scope="session")
 def chromium():
-    if not shutil.which("chromium"):
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
-        # Found before a test changes HOME.
-        cache = "~/Library/Caches" if sys.platform == "darwin" else os.environ.get("XDG_CACHE_HOME", "~/.cache")
-        os.environ.setdefault("PLAYWRIGHT_BROWSERS_PATH", os.path.expanduser(f"{cache}/ms-playwright"))
+    find_chromium()
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from typing import Any, Generic, Self, TypeVar
+from typing import IO, Any, Generic, Self, TypeVar
 
 import httpx
 
@@ -74,6 +74,8 @@ class Client:
     """The longest wait before another attempt. With 0 there is only one."""
     transport: httpx.AsyncBaseTransport | None = None
     """Given one, the environment's proxy is not used."""
+    sink: IO[bytes] | None = None
+    """Given one, a successful reply's body is written there and not kept in memory."""
 
     async def __aenter__(self) -> Self:
         if not all(value.isascii() and value.isprintable() for value in self.credentials.values()):
@@ -188,9 +190,13 @@ class Client:
         headers, content = response.headers.copy(), bytearray()
         if headers.pop("content-encoding", "").lower() not in _ENCODINGS:
             raise HttpError(f"{self.service} packed its answer in a way that was not asked for. Use another address.")
+        if sink := self.sink if response.is_success else None:
+            sink.seek(0)
+            sink.truncate()
+        size, keep = 0, sink.write if sink else content.extend
         async for piece in response.aiter_bytes():
-            content += piece
-            if len(content) > self.max_bytes:
+            keep(piece)
+            if (size := size + len(piece)) > self.max_bytes:
                 limit = f"{self.max_bytes // _MIB} MiB" if self.max_bytes % _MIB == 0 else f"{self.max_bytes:,} bytes"
                 remedy = _MAY_HAVE_HAPPENED if writes else "Ask for less."
                 raise TooLargeError(f"The answer from {self.service} is over {limit}. {remedy}")
