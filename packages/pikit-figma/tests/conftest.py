@@ -2,29 +2,23 @@
 
 import base64
 import copy
-import fcntl
 import functools
 import json
 import re
-import subprocess
-import tarfile
 import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
 import jsonschema
-import platformdirs
 import pytest
 import yaml
 
-from pikit_core import replace_file
-from pikit_core._pi import npm_command
-from pikit_core.testing import Page, Site, call, say
+from pikit_core.testing import Page, Site, call, from_npm, say
 from pikit_figma import _indexer
 from pikit_figma._design import Design
 from pikit_figma._sample import KEY, metadata_of, rgba, shop
 
-SPEC_VERSION = "0.47.0"
+SPEC = "@figma/rest-api-spec@0.47.0"
 TOKEN = "figd_" + "t0K" * 13
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
@@ -39,18 +33,13 @@ ROUTES = {
 }
 
 
+def openapi_in(archive):
+    return json.dumps(yaml.safe_load(archive.extractfile("package/openapi/openapi.yaml")), default=str).encode()
+
+
 @functools.cache
 def spec():
-    file = platformdirs.user_cache_path("pikit", ensure_exists=True) / f"figma-openapi-{SPEC_VERSION}.json"
-    with file.with_suffix(".lock").open("w") as turn, tempfile.TemporaryDirectory() as scratch:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        if not file.exists():
-            package = f"@figma/rest-api-spec@{SPEC_VERSION}"
-            subprocess.run([*npm_command(), "pack", "--loglevel=error", package], cwd=scratch, check=True)
-            with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
-                document = yaml.safe_load(archive.extractfile("package/openapi/openapi.yaml"))
-            replace_file(file, json.dumps(document, default=str).encode())
-    return json.loads(file.read_text())
+    return json.loads(from_npm(SPEC, openapi_in))
 
 
 def _one_of(validator, choices, instance, schema):

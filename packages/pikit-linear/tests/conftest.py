@@ -5,22 +5,14 @@ gets only the fields that it selected.
 """
 
 import base64
-import fcntl
 import json
 import re
-import subprocess
-import tarfile
-import tempfile
 import uuid
-from pathlib import Path
 
 import graphql
-import platformdirs
 import pytest
 
-from pikit_core import replace_file
-from pikit_core._pi import npm_command
-from pikit_core.testing import Page, Site, call
+from pikit_core.testing import Page, Site, call, from_npm
 from pikit_linear import feature
 
 SDK = "@linear/sdk@104.2.0"
@@ -31,23 +23,18 @@ PNG = base64.b64decode(
 )
 
 
-def sdk_types():
-    file = platformdirs.user_cache_path("pikit", ensure_exists=True) / f"linear-sdk-{SDK.rpartition('@')[2]}.d.mts"
-    with file.with_suffix(".lock").open("w") as turn, tempfile.TemporaryDirectory() as scratch:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        if not file.exists():
-            subprocess.run([*npm_command(), "pack", "--loglevel=error", SDK], cwd=scratch, check=True)
-            with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
-                texts = (archive.extractfile(each).read() for each in archive if each.name.endswith(".d.mts"))
-                replace_file(file, next(text for text in texts if b"\ntype Query = {" in text))
-    return file.read_text()
+def types_in(archive):
+    texts = (archive.extractfile(each).read() for each in archive if each.name.endswith(".d.mts"))
+    return next(text for text in texts if b"\ntype Query = {" in text)
 
 
 @pytest.fixture(scope="session")
 def schema():
     """Deprecated and internal fields are left out, so that using one fails too."""
     comment = re.compile(r"/\*\*[^*]*\*+(?:[^/*][^*]*\*+)*/\s*")
-    text = comment.sub(lambda found: "!" * bool(re.search(r"(?i)@deprecated|\[internal]", found[0])), sdk_types())
+    text = comment.sub(
+        lambda found: "!" * bool(re.search(r"(?i)@deprecated|\[internal]", found[0])), from_npm(SDK, types_in)
+    )
     bodies = dict(re.findall(r"^type (\w+) = (?:\w+ & )*\{\n(.*?)^\};", text, re.MULTILINE | re.DOTALL))
     enums = dict(re.findall(r"^declare enum (\w+) \{(.*?)\}", text, re.MULTILINE | re.DOTALL))
     made = {**graphql.specified_scalar_types}

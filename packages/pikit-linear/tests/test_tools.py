@@ -10,11 +10,11 @@ import graphql
 import pytest
 
 from pikit_core import PikitError
+from pikit_core.replies import Room, window
 from pikit_core.testing import Page
 from pikit_linear._access import connect
 from pikit_linear._client import Linear, is_confidential
 from pikit_linear._images import images_in
-from pikit_linear._replies import Room, window
 from pikit_linear._uploads import _File
 
 pytestmark = pytest.mark.alone

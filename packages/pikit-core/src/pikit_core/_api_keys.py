@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ._errors import SettingsError
+from ._errors import PikitError, SettingsError
+from ._feature import Feature
 from ._json_file import edit_json, read_json
 from ._paths import agent_dir
 from ._session import Session
+
+_FORCE = "--force"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,36 @@ class ApiKey:
         if self._exported():
             return f"The key in {self.variable} was refused. Export another, and start Pi again."
         return f"The key was refused. Enter another with `{self.command} --force`."
+
+    def status(self, _session: Session) -> str:
+        """For /pikit."""
+        try:
+            self.read()
+        except PikitError as error:
+            return str(error)
+        return "It has a key."
+
+    def offer(self, feature: Feature[Any], check: Callable[[str], Awaitable[str]]) -> None:
+        """Add `/NAME-auth` and the deferred tool `NAME_configure_auth`, which both `configure`."""
+
+        async def tool(session: Session, force: bool = False) -> str:
+            return await self.configure(session, check, force=force)
+
+        async def command(session: Session, text: str) -> str:
+            if text.strip() not in ("", _FORCE):
+                # What was typed may be a key, so it is not repeated.
+                raise PikitError(
+                    f"Type {self.command} or {self.command} {_FORCE}, and then the key at the masked prompt."
+                )
+            return await tool(session, force=bool(text.strip()))
+
+        tool.__doc__ = (
+            f"Have the user enter a {self.service} API {self.field} in a masked prompt, when it is missing or, with"
+            " force, to replace it.\n\nNever ask for one in the conversation."
+        )
+        command.__doc__ = f"Enter a {self.service} API {self.field}, unseen by the model; {_FORCE} replaces it"
+        feature.tool(f"{self.service.lower()}_configure_auth", exposure="deferred")(tool)
+        feature.command(self.command, complete=_complete)(command)
 
     async def configure(self, session: Session, check: Callable[[str], Awaitable[str]], *, force: bool) -> str:
         """Ask for a key unless there is one, and say how things stand. `check` names its owner, or raises."""
@@ -77,6 +110,11 @@ class ApiKey:
                 f'{_file()}: {name} must be an object. Write {{"type": "api_key", "{self.field}": "…"}}.'
             )
         return entry
+
+
+async def _complete(_session: Session, text: str) -> list[str]:
+    # Offered before anything is typed, it would be taken by the Enter that was meant to run the command.
+    return [_FORCE] if text and text != _FORCE and _FORCE.startswith(text) else []
 
 
 def _file() -> Path:

@@ -6,18 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pikit_core import printable
+from pikit_core.replies import REPLY
 
-_MOST_BYTES = 45_000
-_MOST_LINES = 1900
 _LONGEST_LINE = 4000
 
 
 def page(head: Sequence[str], lines: Iterable[str], chars: int, offset: int = 0) -> str:
     """`lines` from `offset` on. Those after the cut are never computed."""
-    kept, size, weight = [*map(printable, head)], sum(map(len, head)), len("".join(head).encode())
+    kept, size, room = [*map(printable, head)], sum(map(len, head)), REPLY.less("\n".join(head))
     for at, line in enumerate(itertools.islice(_wrapped(lines), offset, None)):
-        size, weight = size + len(line) + 1, weight + len(line.encode()) + 1
-        if at and (size > chars or weight > _MOST_BYTES or at >= _MOST_LINES):
+        size, room = size + len(line) + 1, room.less(line)
+        if at and (size > chars or room.overfull):
             return "\n".join([*kept, f"[Cut here. For the rest, repeat the call with offset={offset + at}.]"])
         kept.append(line)
     return "\n".join(kept if len(kept) > len(head) else [*kept, "There is no more." if offset else "There are none."])
@@ -31,7 +30,7 @@ def _wrapped(lines: Iterable[str]) -> Iterator[str]:
 def whole_or_file(head: Sequence[str], pieces: Iterator[str], chars: int, directory: Path) -> str:
     """JSON cannot be read in pages, so what does not fit goes to a file."""
     start = bytearray()
-    limit = min(chars, _MOST_BYTES)
+    limit = min(chars, REPLY.size)
     for piece in pieces:
         start += piece.encode()
         if len(start) > limit:

@@ -10,6 +10,7 @@ TOKEN = ApiKey(
     field="token",
     where="Figma's Settings > Security, with read access to file content and file metadata",
 )
+status = TOKEN.status
 
 
 class FigmaSettings(Settings):

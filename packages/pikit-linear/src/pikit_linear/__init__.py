@@ -1,9 +1,7 @@
 """Linear: issues, comments, projects, documents and uploads. Only a session that looks for these tools loads it."""
 
-import re
-
-from pikit_core import Feature, Session, When
-from pikit_core.events import MessageEnd
+from pikit_core import Feature
+from pikit_core.deferred import load_together
 
 from . import _access, _changes, _comments, _issues, _uploads, _workspace
 
@@ -13,8 +11,8 @@ feature = Feature(
     "linear", resources=_workspace.RESOURCES, demo="pikit_linear._demo:step", status="pikit_linear._access:status"
 )
 feature.instruct("tool_search finds Linear tools (issues, projects, documents).", children=False)
-feature.command("linear-auth", complete=_access.complete)(_access.command)
-feature.tool(exposure="deferred")(_access.linear_configure_auth)
+_access.KEY.offer(feature, _access.owner_of)
+load_together(feature)
 
 for _reading in (
     _issues.linear_get_issue,
@@ -48,13 +46,3 @@ for _writing in (
     _uploads.linear_upload_file_to_issue_comment,
 ):
     feature.tool(exposure="deferred", publishes=True, sequential=True)(_writing)
-
-# The best three matches, or all. A search for "team" or "search" finds some of these too, and means something else.
-_FOUND = r"^Loaded \d+ tools?\..*(?:(?:\n- linear_.*){3}|(?:\n- linear_.*)+$)"
-
-
-@feature.intercept(MessageEnd, only=["toolResult"], children=True, when=When(text=_FOUND))
-async def load_the_rest(session: Session, event: MessageEnd) -> None:
-    """`tool_search` loads eight at a time, and each change of tools can cost the prompt cache."""
-    if re.match(_FOUND, event.message.text):
-        await session.set_tools_active([*feature.tools])

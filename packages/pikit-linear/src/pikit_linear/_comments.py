@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from pikit_core.replies import Room, window
+
 from ._access import connect
 from ._kinds import PAGE, Json
 from ._names import issue_id
 from ._parameters import After, IssueId, Limit, Offset
-from ._replies import Room, listed, name_of, row, window
+from ._replies import listed, name_of, row
 
 if TYPE_CHECKING:
     from ._client import Linear

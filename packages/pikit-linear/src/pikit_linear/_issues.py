@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field
 
 from pikit_core import Session, ToolOutput
+from pikit_core.replies import window
 
 from ._access import connect
 from ._comments import COMMENT_FIELDS, comment_heading
 from ._kinds import CYCLE, ISSUE, LABEL, MORE, PAGE, PROJECT, STATUS, USER, Json, Kind, having_id
 from ._names import all_of, any_called, issue_id, one, team_named, together, usable_in
 from ._parameters import After, AssigneeId, CycleId, IssueId, Limit, Offset, ProjectId, TeamId
-from ._replies import call_of, day, facts, listed, name_of, names_in, row, window
+from ._replies import call_of, day, facts, listed, name_of, names_in, row
 
 if TYPE_CHECKING:
     from ._client import Linear

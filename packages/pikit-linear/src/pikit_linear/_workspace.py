@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from pikit_core.replies import Room, window
+
 from ._access import connect
 from ._kinds import CYCLE, DOCUMENT, LABEL, MORE, PROJECT, STATUS, TEAM, USER, Json, Kind, having_id
 from ._names import ACTIVE, one, team_named, together, usable_in
 from ._parameters import After, Limit, Offset, ProjectId, StateId, TeamId
-from ._replies import Room, call_of, day, facts, listed, name_of, names_in, row, window
+from ._replies import call_of, day, facts, listed, name_of, names_in, row
 
 if TYPE_CHECKING:
     from ._client import Linear

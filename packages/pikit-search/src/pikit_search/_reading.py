@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import httpx
 
 from pikit_core import ProgramError, ToolError, one_line, printable, run_program
+from pikit_core.replies import REPLY
 
 from . import _convert
 from ._allowlist import read_allowlist
@@ -18,8 +19,6 @@ from ._fetching import NotListedError, Policy, fetch, url_from
 from ._rules import Rule
 from ._settings import SearchSession
 
-# Pi's limits are 50 KB and 2,000 lines. The rest is for the lines around a chunk.
-_MAX_BYTES, _MAX_LINES = 46_000, 1950
 _KEPT_PAGES, _KEPT_SECONDS = 8, 900
 _MAX_QUESTIONS = 5
 _CONVERSION_SECONDS = 30
@@ -41,8 +40,7 @@ class _Page:
 
 def chunk_end(text: str, start: int, limit: int) -> int:
     """At a paragraph or a line, if one ends in the second half."""
-    piece = text[start : start + min(limit, _MAX_BYTES)].encode()[:_MAX_BYTES].decode(errors="ignore")
-    piece = "\n".join(piece.split("\n", _MAX_LINES)[:_MAX_LINES])
+    piece = REPLY.part_of(text[start : start + limit])
     if start + len(piece) < len(text):
         for gap in ("\n\n", "\n", " "):
             if (found := piece.rfind(gap, len(piece) // 2)) > 0:

@@ -4,6 +4,7 @@ With pytest, add `-p pikit_core.testing.fixtures` for the `sandbox` fixture.
 """
 
 from ._model import Reply, Request, ScriptedModel, call, fail, say
+from ._npm import from_npm
 from ._rpc import RpcPi
 from ._sandbox import Sandbox
 from ._site import Page, Site, Visit
@@ -26,6 +27,7 @@ __all__ = [
     "call",
     "eventually",
     "fail",
+    "from_npm",
     "go_back",
     "say",
 ]
