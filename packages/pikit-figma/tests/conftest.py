@@ -192,7 +192,7 @@ class Figma:
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _spec_from_the_real_cache():
+def _spec_fetched_with_the_real_home():
     spec()
 
 

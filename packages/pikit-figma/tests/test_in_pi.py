@@ -1,11 +1,15 @@
 """The tools in real Pi, found through tool_search."""
 
+import asyncio
 import json
+import threading
 
 import pytest
 
-from pikit_core.testing import Page, call
+from pikit_core import try_lock
+from pikit_core.testing import Page, call, eventually
 from pikit_figma import feature
+from pikit_figma._cache import Folder
 from pikit_figma._sample import KEY, LINK
 
 TEXT = call("figma_extract_text", fileKey=LINK)
@@ -103,3 +107,62 @@ async def test_a_typed_token_is_masked_and_saved(figma, sandbox):
     await terminal.shows("as Ada")
     assert figma.token not in terminal.screen()
     assert json.loads((sandbox.agent_dir / "auth.json").read_text())["figma"]["token"] == figma.token
+
+
+def render(*ids):
+    return call("figma_render_nodes", fileKey=KEY, nodeIds=[*ids])
+
+
+@pytest.mark.alone
+async def test_renders_are_merged_and_neither_a_blank_nor_a_failed_download_costs_another(figma, sandbox):
+    pi = await sandbox.rpc()
+    await figma.run(pi, TEXT)
+    before = len(pi.tool_results)
+    with (Folder(KEY).path / "lock").open("a") as turn:
+        # Until the last call has been refused, by when the others are waiting.
+        await eventually(lambda: try_lock(turn))
+        sandbox.model.script(render("1:2", "9:9") + render("1:20") + render("nonsense"), "Done.")
+        reply = asyncio.create_task(pi.reply_to("Show them."))
+        await eventually(lambda: pi.tool_results[before:])
+    await reply
+    assert [{*query["ids"].split(",")} for kind, query in figma.calls if kind == "render"] == [{"1:2", "1:20", "9:9"}]
+    assert "has no picture" in (await figma.run(pi, render("9:9")))[0]
+    figma.faults["store"] = 500
+    assert "HTTP 500" in (await figma.run(pi, render("1:5")))[0]
+    figma.faults["store"] = 403
+    assert "expired" in (await figma.run(pi, render("1:5")))[0]
+    assert figma.spent == ["file", "render", "render"]
+    figma.faults.clear()
+    assert "node-1-5.png" in (await figma.run(pi, render("1:5")))[0]
+
+
+@pytest.mark.alone
+async def test_a_call_outlasts_esc_and_reload_and_without_refetch_only_refresh_spends_another(figma, sandbox):
+    sandbox.configure(figma={"recheckSeconds": 0, "refetch": False})
+    release = threading.Event()
+    sandbox.on_close(release.set)
+    figma.faults["file"] = lambda: release.wait() and None
+    terminal = sandbox.terminal(size=(140, 50))
+    await terminal.shows("default")
+    sandbox.model.script(call("tool_search", query="figma"), TEXT)
+    await terminal.submit("Build it.")
+    await terminal.shows("Fetching the file")
+    await eventually(lambda: figma.spent)
+    terminal.press("Escape")
+    await terminal.shows("bort")
+    await terminal.submit("/reload")
+    await terminal.shows("Reloaded")
+    release.set()
+    pi = await sandbox.rpc()
+    assert "Your order" in (await figma.run(pi, TEXT))[0]
+    figma.edit("Second")
+    refresh = call("figma_get_design_context", fileKey=LINK, refresh=True)
+    picture = call("figma_explain_node", fileKey=LINK, renderImage=True)
+    stale, fresh, _ = await figma.run(pi, picture, refresh, refresh)
+    assert stale.startswith("OUT OF DATE")
+    assert "Your order" in stale
+    assert figma.downloads == ["/100/1%3A2.png"]
+    assert fresh.startswith("File: Shop")
+    assert "Second" in fresh
+    assert figma.spent == ["file", "render", "file"]
+    assert "It has a key." in await pi.output_of("/pikit")

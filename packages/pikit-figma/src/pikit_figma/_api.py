@@ -1,5 +1,6 @@
 """Figma's REST API. Files and renders are its tier 1, of which some seats get six calls a month."""
 
+import asyncio
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -47,7 +48,7 @@ class Figma(Client):
         """The object that lies under the keys `within` in the answer."""
         response = await self.request("GET", path, params={k: v for k, v in query.items() if v is not None})
         with suppress(ValueError, LookupError, TypeError):
-            found = response.json()
+            found = await asyncio.to_thread(response.json)
             for key in within:
                 found = found[key]
             if isinstance(found, dict):

@@ -1,6 +1,7 @@
 """Which layers are better exported than rebuilt."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -46,6 +47,10 @@ def _likeness(layer: Layer) -> str:
         [each.name if each.seq != layer.seq else "", *map(each.data.get, keys)] for each in layer.design.within(layer)
     ]
     return json.dumps([layer.component, layer.box.get("width"), layer.box.get("height"), looks])
+
+
+def file_stem(name: str) -> str:
+    return re.sub(r"[\W_]+", "-", name.lower())[:48].strip("-") or "picture"
 
 
 def mention(layers: list[Layer]) -> str:

@@ -1,6 +1,7 @@
 """What every tool does around its own work: open the file, work in a thread, and make the reply fit."""
 
 import asyncio
+import importlib
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ from ._settings import FigmaSettings
 
 if TYPE_CHECKING:
     from ._pictures import Pictures
+    from ._source import Source
 
 T = TypeVar("T")
 
@@ -32,14 +34,20 @@ def _scratch(_session: Figma) -> Path:
 
 
 class Call:
-    def __init__(self, session: Figma, file: str, nodes: Iterable[str | None] = (), *, required: bool = False) -> None:
-        # httpx is slow to import, and `pikit` imports every feature.
+    def __init__(self, source: "Source", ids: list[str]) -> None:
+        self.source, self.session, self.key, self.ids = source, source.session, source.key, ids
+        self.design: Design | None = None
+
+    @classmethod
+    async def begin(
+        cls, session: Figma, file: str, nodes: Iterable[str | None] = (), *, required: bool = False
+    ) -> "Call":
+        # httpx is slow to import: `pikit` imports every feature, and the loop is judging other tools' calls.
+        await asyncio.to_thread(importlib.import_module, "._pictures", __package__)
         from ._source import Source
 
-        self.session = session
-        self.key, self.ids = target(file, nodes, required=required)
-        self.source = Source(session, self.key)
-        self.design: Design | None = None
+        key, ids = target(file, nodes, required=required)
+        return cls(Source(session, key), ids)
 
     async def open(self, *, refresh: bool = False) -> Design:
         self.design = await self.source.design(self.ids, refresh=refresh)
@@ -74,7 +82,7 @@ class Call:
             found = {"refused": str(error)}
         if "refused" in found:
             self.source.warnings.append(f"Variables are shown by id; the CSS has their values. {found['refused']}")
-        return variable_names(found)
+        return await self.work(lambda: variable_names(found))
 
     @property
     def scratch(self) -> Path:

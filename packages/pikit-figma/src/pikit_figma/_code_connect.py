@@ -21,7 +21,9 @@ _MOST_FILES = 5000
 _LARGEST_FILE = 2**20
 _LINK = re.compile(r"""https?://[\w.]{0,20}figma\.com/[^\s"'`<>)]{1,2000}""")
 _CONNECTION = re.compile(r"""figma\s{0,80}\.connect\(\s{0,80}(?:(?P<name>[\w$.]{1,80})\s{0,80},\s{0,80})?["'`]$""")
-_OTHER_CONNECTION = re.compile(r"""(?:figmaNodeUrl\s*=\s*"|@FigmaConnect\(\s*(?:url\s*=\s*)?"|//\s*url=)$""")
+_OTHER_CONNECTION = re.compile(
+    r"""(?:figmaNodeUrl(?:\s*:\s*String)?\s*=\s*"|@FigmaConnect\(\s*(?:url\s*=\s*)?"|//\s*url=)$"""
+)
 
 
 @dataclass
@@ -42,7 +44,9 @@ class Wanted:
             key, family = design.family(component)
             label = f"{one_line(family.get('name', ''), 80)} [{key}]"
             self.nodes |= {component: label, key: label}
-            self.component_keys |= {e["key"]: label for e in (family, design.entry("components", component)) if e}
+            self.component_keys |= {
+                e["key"]: label for e in (family, design.entry("components", component)) if e.get("key")
+            }
             if family.get("remote"):
                 self.names[_folded(family["name"].rpartition("/")[2])] = label
 
@@ -107,7 +111,7 @@ def _matches(wanted: Wanted, text: str) -> Iterator[tuple[int, int, str]]:
     """Where, how good (the lowest is best), and what."""
     for each in _LINK.finditer(text):
         with suppress(ToolError):
-            link, before = parse_link(each[0].rstrip(".,;")), text[max(each.start() - 400, 0) : each.start()]
+            link, before = parse_link(each[0]), text[max(each.start() - 400, 0) : each.start()]
             call = _CONNECTION.search(before)
             name = call and call["name"]
             connects = bool(call or _OTHER_CONNECTION.search(before))

@@ -16,6 +16,10 @@ _MAX_LAYERS = 1500
 """In one outline. Each becomes a line, so this is several replies' worth."""
 
 
+def _without_nulls(body: bytes) -> Json:
+    return dict(json.loads(body, object_pairs_hook=lambda pairs: {k: v for k, v in pairs if v is not None}))
+
+
 @dataclass(eq=False)
 class Layer:
     design: "Design"
@@ -40,11 +44,23 @@ class Layer:
     @cached_property
     def data(self) -> Json:
         (body,) = self.design.query("SELECT body FROM bodies WHERE seq = ?", self.seq).fetchone()
-        return {name: value for name, value in json.loads(body).items() if value is not None}
+        return _without_nulls(body)
 
     @cached_property
     def parent(self) -> "Layer | None":
         return next(self.design.layers("seq = ?", self.parent_seq), None)
+
+    @cached_property
+    def first_floating(self) -> "Layer | None":
+        """The lowest of the loaded children that no auto layout places."""
+        return next((child for child in self.children if child.flow == "NONE"), None)
+
+    @property
+    def flow(self) -> str:
+        """How its parent lays it out."""
+        if not self.parent or self.data.get("layoutPositioning") == "ABSOLUTE":
+            return "NONE"
+        return str(self.parent.data.get("layoutMode", "NONE"))
 
     @property
     def inside(self) -> int:
@@ -166,6 +182,8 @@ class Design:
                     layer.children.append(child)
                     room -= 1
             level = [child for layer in level for child in layer.children]
+            if not level:
+                break
         return root
 
     def entries(self, kind: str) -> Iterator[tuple[str, Json]]:

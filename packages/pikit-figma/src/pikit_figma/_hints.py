@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from pikit_core import one_line, plural
 
-from ._css import colour, css_of, shown, typography, written
+from ._css import colour, shown, typography, written
 from ._design import Json, Layer
+from ._layout import css_of
 from ._outline import headline, property_name, property_value, quoted, texts, tokens_of
 
 _ROLES = {

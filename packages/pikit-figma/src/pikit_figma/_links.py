@@ -22,9 +22,9 @@ class Link:
     node: str | None = None
 
 
-def parse_link(text: str) -> Link:
+def parse_link(text: str, *, embedded: bool = False) -> Link:
     """A link, or a bare file key."""
-    text = text.strip().strip("<>\"'")
+    text = text.strip().lstrip("<(`\"'").rstrip(">)`\"'.,;")
     if _KEY.fullmatch(text):
         return Link(text)
     problem = ToolError(
@@ -37,8 +37,8 @@ def parse_link(text: str) -> Link:
     query = {name: values[0] for name, values in parse_qs(url.query.replace("&amp;", "&")).items()}
     if not f".{url.hostname}".endswith(".figma.com"):
         raise problem
-    if url.path.rstrip("/") == "/embed" and "url" in query:
-        return parse_link(query["url"])
+    if url.path.rstrip("/") == "/embed" and "url" in query and not embedded:
+        return parse_link(query["url"], embedded=True)
     if not (found := _PATH.match(url.path)):
         raise problem
     node = query.get("node-id") or query.get("starting-point-node-id")

@@ -9,8 +9,9 @@ from typing import Any
 
 from pikit_core import one_line, plural
 
-from ._css import css_of, number, runs, written
+from ._css import number, runs, written
 from ._design import Design, Layer, Reach
+from ._layout import css_of
 
 _OVERVIEW_FRAMES = 200
 """Shared among the pages."""

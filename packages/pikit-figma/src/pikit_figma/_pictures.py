@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import re
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -14,11 +13,14 @@ from pikit_core import PikitError, ToolError
 from pikit_core.http import HttpError
 
 from ._api import Figma, PictureStore, in_batches
+from ._assets import file_stem
 from ._cache import digest
 from ._source import Source
 
 _LINK_SECONDS = 13 * 86400
 """Figma's links last 30 days for a render, and at most 14 for a fill."""
+_BLANK_SECONDS = 3600
+"""How long "no picture" is believed. An invisible icon would otherwise cost a call each time its screen is exported."""
 _AT_ONCE = 8
 
 
@@ -77,7 +79,11 @@ class Pictures:
             shelf = f"extra-{digest(self._source.stamp, *purpose[:2]) if suffix else 'fills'}"
             files = {each: f"{shelf}-{digest(each)}" for each in names}
             now = time.time()
-            links = {key: kept for key, kept in self._folder.recall(shelf).items() if now - kept[1] < _LINK_SECONDS}
+            links = {
+                key: (url, at)
+                for key, (url, at) in self._folder.recall(shelf).items()
+                if now - at < (_LINK_SECONDS if url else _BLANK_SECONDS)
+            }
 
             def is_held(key: str) -> bool:
                 return bool(self._directory) and (self._folder.path / f"{shelf}-{digest(key)}").exists()
@@ -91,7 +97,7 @@ class Pictures:
                 wanted = [each for each in wanted if each not in links and not is_held(each)]
                 try:
                     for batch in in_batches(wanted) if suffix else [wanted]:
-                        links |= {key: (url, now) for key, url in (await ask(batch)).items() if url}
+                        links |= {key: (url, now) for key, url in (await ask(batch)).items() if url or suffix}
                 except HttpError as error:
                     if not any(each in links or is_held(each) for each in names):
                         raise
@@ -137,7 +143,7 @@ class Pictures:
         content = self._folder.read(cached) or b""
         picture.size, picture.sha256 = len(content), hashlib.sha256(content).hexdigest()
         suffix = suffix or getattr(filetype.image_match(content), "extension", "bin")
-        stem = re.sub(r"[\W_]+", "-", name.lower())[:48].strip("-") or "picture"
+        stem = file_stem(name)
         try:
             self._directory.mkdir(parents=True, exist_ok=True)
             for each in (stem, f"{stem}-{picture.sha256[:8]}", f"{stem}-{picture.sha256[:32]}"):

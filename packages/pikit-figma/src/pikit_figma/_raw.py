@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ._design import Design, Layer
 
 _LIBRARY = ("components", "componentSets", "styles")
+_ANY_DEPTH = 2**31
 
 
 def _compact(value: object) -> str:
@@ -13,7 +14,7 @@ def _compact(value: object) -> str:
 
 
 def _tree(root: Layer, depth: int | None) -> Iterator[str]:
-    deepest = root.depth + depth if depth else 2**31
+    deepest = root.depth + min(depth or _ANY_DEPTH, _ANY_DEPTH)
     rows = root.design.query(
         "SELECT depth, body, branches FROM layers JOIN bodies USING (seq) "
         "WHERE seq BETWEEN ? AND ? AND depth <= ? ORDER BY seq",

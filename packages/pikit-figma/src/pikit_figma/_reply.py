@@ -1,6 +1,7 @@
 """Replies that fit Pi's limit of 50 KB and 2,000 lines, and say how to get the rest."""
 
 import itertools
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ _LONGEST_LINE = 4000
 def page(head: Sequence[str], lines: Iterable[str], chars: int, offset: int = 0) -> str:
     """`lines` from `offset` on. Those after the cut are never computed."""
     kept, size, room = [*map(printable, head)], sum(map(len, head)), REPLY.less("\n".join(head))
-    for at, line in enumerate(itertools.islice(_wrapped(lines), offset, None)):
+    for at, line in enumerate(itertools.islice(_wrapped(lines), min(offset, sys.maxsize), None)):
         size, room = size + len(line) + 1, room.less(line)
         if at and (size > chars or room.overfull):
             return "\n".join([*kept, f"[Cut here. For the rest, repeat the call with offset={offset + at}.]"])

@@ -17,5 +17,5 @@ class FigmaSettings(Settings):
     refetch: bool = True
     """Whether a file that has changed is fetched again without being asked for."""
     recheck_seconds: float = Field(10, ge=0, le=3600)
-    """How long one look at a file's version holds. The poorest seats may look ten times a minute."""
+    """How long one look at a file's version holds. The poorest seats may look only a few times a minute."""
     cache_megabytes: float = Field(500, ge=0)

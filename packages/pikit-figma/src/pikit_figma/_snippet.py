@@ -6,14 +6,17 @@ import json
 import re
 from collections.abc import Iterator
 
-from ._css import Css, css_of, written
+from ._assets import file_stem
+from ._css import Css, written
 from ._design import Layer
 from ._hints import role_of
+from ._layout import css_of
 from ._outline import property_name
 from ._parameters import Framework, Styling
 
 _MOST_LAYERS = 80
 _TAGS = {"button": "button", "link": "a", "nav": "nav"}
+_NATIVE_NAMES = ("Image", "Pressable", "StyleSheet", "Text", "View")
 _PREFIXES = {"width": "w", "height": "h", "gap": "gap", "padding": "p", "border-radius": "rounded"}
 _UTILITIES = {
     "display: flex": "flex",
@@ -21,6 +24,7 @@ _UTILITIES = {
     "flex-direction: column": "flex-col",
     "flex-wrap: wrap": "flex-wrap",
     "flex: 1 1 0": "flex-1",
+    "flex-shrink: 0": "shrink-0",
     "align-self: stretch": "self-stretch",
     "align-items: center": "items-center",
     "align-items: flex-start": "items-start",
@@ -31,7 +35,7 @@ _UTILITIES = {
     "overflow: hidden": "overflow-hidden",
 }
 _NATIVE = re.compile(
-    r"(min-|max-)?(width|height)|top|right|bottom|left|position|flex-.*|align-.*|justify-content|(row-|column-)?gap"
+    r"(min-|max-)?(width|height)|top|right|bottom|left|position|flex-.*|align-.*|margin-.*|justify-content|(row-|column-)?gap"
     r"|opacity|color|font-.*|line-height|letter-spacing|text-align|text-transform|box-shadow"
 )
 
@@ -68,8 +72,8 @@ def _native(css: Css) -> dict[str, object]:
         style["flex"] = "1"
     if css.get("background", "").startswith("#"):
         style["background-color"] = css["background"]
-    if "border" in css:
-        style |= dict(zip(("border-width", "border-style", "border-color"), css["border"].split(), strict=False))
+    if line := css.get("border") or css.get("outline"):
+        style |= dict(zip(("border-width", "border-style", "border-color"), line.split(), strict=False))
     corners = [f"border-{each}-radius" for each in ("top-left", "top-right", "bottom-right", "bottom-left")]
     sides = [f"padding-{each}" for each in ("top", "right", "bottom", "left")]
     for name, parts in (("padding", sides), ("border-radius", corners)):
@@ -87,6 +91,18 @@ def _utility(name: str, value: str) -> str:
     return _UTILITIES.get(f"{name}: {value}") or (f"{prefix}-[{arbitrary}]" if prefix else f"[{name}:{arbitrary}]")
 
 
+def _resets(tag: str, css: Css) -> Css:
+    """What a browser's own styles would otherwise add. Tailwind and React Native have none."""
+    boxed = any(name.startswith(("padding", "border")) and name != "border-radius" for name in css)
+    resets = {"p": {"margin": "0"}, "button": {"border": "0", "padding": "0", "background": "none"}}.get(tag, {})
+    inline = tag in ("a", "span", "img") and css.get("position") != "absolute" and ("width" in css or "height" in css)
+    return ({"box-sizing": "border-box"} if boxed else {}) | ({"display": "block"} if inline else {}) | resets
+
+
+def _property(name: str) -> str:
+    return _pascal(name) if name.startswith("-") else _camel(name)
+
+
 class _Writer:
     def __init__(self, root: Layer, framework: Framework, styling: Styling) -> None:
         self.root, self.framework, self.styling = root, framework, styling
@@ -99,13 +115,13 @@ class _Writer:
             yield f"{indent}{self._instance(layer)}"
             return
         css = css_of(layer, root=layer is self.root)
-        if any(css_of(child).get("position") for child in layer.children):
-            css.setdefault("position", "relative")
         tag = self._tag(layer, parent)
+        if self.framework != "react-native" and self.styling != "tailwind":
+            css = _resets(tag, css) | css
         opened, attributes = self._styled(layer, tag, css)
         children = [each for each in layer.children if each in self.kept]
         if layer.art:
-            source = f"{'-'.join(_words(layer.name))}.svg"
+            source = f"{file_stem(layer.name)}.svg"
             link = f'source={{require("./{source}")}}' if tag == "Image" else f'src="{source}" alt=""'
             yield f"{indent}<{opened}{attributes} {link} />"
         elif not children:
@@ -151,7 +167,7 @@ class _Writer:
         if self.styling == "inline" and not self.jsx:
             return tag, f' style="{_text(written(css))}"'
         if self.styling == "inline":
-            style = _native(css) if self.framework == "react-native" else {_camel(k): v for k, v in css.items()}
+            style = _native(css) if self.framework == "react-native" else {_property(k): v for k, v in css.items()}
             return tag, f" style={{{_literal(style)}}}"
         names = (f"{_camel(layer.name)}{count if count > 1 else ''}" for count in itertools.count(1))
         name = next(each for each in names if self.rules.setdefault(each, (tag, css)) == (tag, css))
@@ -186,6 +202,9 @@ def snippet(root: Layer, framework: Framework, styling: Styling) -> Iterator[str
         yield f"It has the outer {_MOST_LAYERS} layers. Ask for a smaller node to get the rest."
     markup = [*writer.markup(root, {"html": "", "angular": "", "vue": "  "}.get(framework, "    "))]
     styles = [*writer.styles()]
+    # A frame called Button often holds an instance of Button, and would then call itself.
+    while name in {*re.findall(r"<(\w+)", "".join(markup)), *_NATIVE_NAMES}:
+        name += "Layout"
     if not writer.jsx:
         markup = ["<template>", *markup, "</template>"] if framework == "vue" else markup
         opening = {"vue": "<style module>" if styling == "css-modules" else "<style scoped>"}.get(framework, "<style>")
@@ -194,7 +213,7 @@ def snippet(root: Layer, framework: Framework, styling: Styling) -> Iterator[str
     body = [f"export function {name}() {{", "  return (", *markup, "  );", "}"]
     if framework == "react-native":
         sheet = ["const styles = StyleSheet.create({", *styles, "});"] if styles else []
-        lines = ['import { Image, Pressable, StyleSheet, Text, View } from "react-native";', *body, *sheet]
+        lines = [f'import {{ {", ".join(_NATIVE_NAMES)} }} from "react-native";', *body, *sheet]
     elif styling == "styled-components":
         lines = ['import styled from "styled-components";', *styles, *body]
     elif styles:

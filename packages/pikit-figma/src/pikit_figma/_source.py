@@ -1,7 +1,7 @@
 """Getting a file for as few tier 1 calls as possible.
 
-One call fetches all of it. After that the file's metadata, which is tier 3, says whether the copy still holds. A copy
-that is, or may be, out of date is used only with a warning in the reply.
+One call fetches all of it. After that the file's metadata, which is in a cheaper tier, says whether the copy still
+holds. A copy that is, or may be, out of date is used only with a warning in the reply.
 """
 
 import asyncio
@@ -119,7 +119,7 @@ class Source:
         """`variables` and `variableCollections`, or else why Figma has `refused` them."""
         name = f"extra-{digest('variables', TOKEN.read())}"
         async with self.turn():
-            kept = self.folder.recall(name)
+            kept = await asyncio.to_thread(self.folder.recall, name)
             if kept.get("stamp") == self.stamp:
                 self.warn_if_unconfirmed()
                 return kept
@@ -206,12 +206,12 @@ class Source:
     async def _download(self, roots: list[str] | None) -> Design:
         query = {} if roots is None else {"ids": ",".join(roots)} if roots else {"depth": "2"}
         self.session.progress("Fetching the file from Figma…")
-        async with Figma.connect(slow=True) as figma:
-            response = await figma.request("GET", f"/v1/files/{self.key}", params=query)
-        facts = json.dumps({"stamp": None if self._doubt else self.stamp, "fetched": time.time(), "roots": roots})
         try:
-            answer = await asyncio.to_thread(self.folder.write, "answer.draft", response.content)
-            del response
+            with (answer := self.folder.write("answer.draft", b"")).open("wb") as sink:
+                async with Figma.connect(slow=True) as figma:
+                    figma.sink = sink
+                    await figma.request("GET", f"/v1/files/{self.key}", params=query)
+            facts = json.dumps({"stamp": None if self._doubt else self.stamp, "fetched": time.time(), "roots": roots})
             draft = self.folder.write("index.draft", b"")
             indexer = Path(__file__).with_name("_indexer.py")
             await run_program([sys.executable, "-E", "-P", str(indexer), str(answer), str(draft), facts], timeout=300)

@@ -4,14 +4,13 @@ import asyncio
 import os
 
 from pikit_core import ToolError, one_line, plural
+from pikit_core.replies import REPLY
 
 from . import _duckduckgo, _tavily
 from ._allowlist import Allowlist, read_allowlist
 from ._results import Results
 from ._rules import web_url
 from ._settings import SearchSession
-
-_MAX_BYTES = 46_000
 
 
 class _Queue(asyncio.Lock):
@@ -37,7 +36,7 @@ def render(results: Results, allowlist: Allowlist | None) -> str:
     for number, result in enumerate(results.found, 1):
         address = one_line(result.url, 2000) + " (not on the allowlist)" * _is_barred(result.url, allowlist)
         entry = f"{number}. {one_line(result.title) or 'No title'}\n{address}\n{one_line(result.snippet, 600)}".strip()
-        if sum(len(each.encode()) for each in (*parts, entry)) > _MAX_BYTES:
+        if sum(len(each.encode()) for each in (*parts, entry)) > REPLY.size:
             parts.append(f"[Results from {number} on do not fit. Use a narrower query.]")
             break
         parts.append(entry)

@@ -3,6 +3,7 @@
 With pytest, add `-p pikit_core.testing.fixtures` for the `sandbox` fixture.
 """
 
+from ._chromium import find_chromium
 from ._model import Reply, Request, ScriptedModel, call, fail, say
 from ._npm import from_npm
 from ._rpc import RpcPi
@@ -27,6 +28,7 @@ __all__ = [
     "call",
     "eventually",
     "fail",
+    "find_chromium",
     "from_npm",
     "go_back",
     "say",

@@ -22,7 +22,7 @@ async def figma_render_nodes(
     offset: Offset = None,
 ) -> str:
     """Save screenshots of Figma nodes as image files, which read can show. Rate-limited: give all nodes in one call."""
-    call = Call(session, fileKey, nodeIds or (), required=True)
+    call = await Call.begin(session, fileKey, nodeIds or (), required=True)
     names = {each: f"node {each}" for each in call.ids}
     pictures = await call.pictures(outputDir, download=download).renders(names, format, scale)
     return await call.reply((f"- {node}: {picture}" for node, picture in pictures.items()), None, offset)
@@ -40,7 +40,7 @@ async def figma_extract_assets(
 ) -> str:
     """Export a Figma node's assets to files: icons as SVG, its images, and PNGs of the node and of what is marked
     for export. Default: all three. svgIcons and nodeRenders each spend a rate-limited call."""
-    call = Call(session, fileKey, [nodeId], required=True)
+    call = await Call.begin(session, fileKey, [nodeId], required=True)
     root = await call.layer()
     found = await call.work(lambda: assets_of(root, hidden=includeHidden))
     store = call.pictures(outputDir)

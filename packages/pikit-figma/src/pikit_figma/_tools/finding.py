@@ -32,7 +32,7 @@ async def figma_get_design_context(
 ) -> str:
     """Overview of a Figma design file: its pages and frames; or a node's parents, siblings and children.
     Use refresh only after a reply says OUT OF DATE: it can spend a rate-limited call."""
-    call = Call(session, fileKey, [nodeId])
+    call = await Call.begin(session, fileKey, [nodeId])
     design = await call.open(refresh=refresh)
 
     def lines() -> Iterator[str]:
@@ -60,7 +60,7 @@ def _finder(column: str, description: str) -> Callable[..., Awaitable[str]]:
         offset: Offset = None,
         maxResponseChars: Chars = None,
     ) -> str:
-        call = Call(session, fileKey, [nodeId])
+        call = await Call.begin(session, fileKey, [nodeId])
         root = await call.layer()
         found = _library.search(
             root, column, query, exact=exact, case=caseSensitive, hidden=includeHidden, most=maxResults
@@ -84,26 +84,28 @@ async def figma_get_components(
     session: Figma, fileKey: File, offset: Offset = None, maxResponseChars: Chars = None
 ) -> str:
     """List the components that a Figma file defines or uses."""
-    return await _components(Call(session, fileKey), ("components",), "", maxResponseChars, offset)
+    return await _components(await Call.begin(session, fileKey), ("components",), "", maxResponseChars, offset)
 
 
 async def figma_get_component_sets(
     session: Figma, fileKey: File, offset: Offset = None, maxResponseChars: Chars = None
 ) -> str:
     """List a Figma file's component sets (groups of variants)."""
-    return await _components(Call(session, fileKey), ("componentSets",), "", maxResponseChars, offset)
+    return await _components(await Call.begin(session, fileKey), ("componentSets",), "", maxResponseChars, offset)
 
 
 async def figma_search_components(
     session: Figma, fileKey: File, query: Query, offset: Offset = None, maxResponseChars: Chars = None
 ) -> str:
     """Search a Figma file's components by name or description."""
-    return await _components(Call(session, fileKey), ("componentSets", "components"), query, maxResponseChars, offset)
+    return await _components(
+        await Call.begin(session, fileKey), ("componentSets", "components"), query, maxResponseChars, offset
+    )
 
 
 async def figma_get_styles(session: Figma, fileKey: File, offset: Offset = None, maxResponseChars: Chars = None) -> str:
     """List a Figma file's named colour, typography, effect and grid styles, with their values."""
-    call = Call(session, fileKey)
+    call = await Call.begin(session, fileKey)
     return await call.reply(_library.styles(await call.open()), maxResponseChars, offset)
 
 
@@ -111,7 +113,7 @@ async def figma_get_variables(
     session: Figma, fileKey: File, offset: Offset = None, maxResponseChars: Chars = None
 ) -> str:
     """List a Figma file's variables (design tokens), with their value in each mode. Needs an Enterprise plan."""
-    call = Call(session, fileKey)
+    call = await Call.begin(session, fileKey)
     if "refused" in (found := await call.source.variables()):
         raise ToolError(f"{found['refused']} figma_get_styles works on any plan.")
     return await call.reply(_library.variables(found), maxResponseChars, offset)
@@ -121,7 +123,7 @@ async def figma_get_file(
     session: Figma, fileKey: File, depth: Depth | None = None, maxResponseChars: Chars = None
 ) -> str:
     """A Figma file's raw JSON, for debugging."""
-    call = Call(session, parse_link(fileKey).key)
+    call = await Call.begin(session, parse_link(fileKey).key)
     return await call.raw_reply(_raw.file_json(await call.open(), depth), maxResponseChars)
 
 
@@ -129,5 +131,5 @@ async def figma_get_nodes(
     session: Figma, fileKey: File, nodeIds: Nodes = None, depth: Depth | None = None, maxResponseChars: Chars = None
 ) -> str:
     """Figma nodes' raw JSON, for what the other tools leave out."""
-    call = Call(session, fileKey, nodeIds or (), required=True)
+    call = await Call.begin(session, fileKey, nodeIds or (), required=True)
     return await call.raw_reply(_raw.nodes_json(await call.open(), call.ids, depth), maxResponseChars)

@@ -30,7 +30,7 @@ async def figma_get_node_summary(
     maxResponseChars: Chars = None,
 ) -> str:
     """Summarise a Figma node and its children: size, layout, style and text."""
-    call = Call(session, fileKey, [nodeId], required=True)
+    call = await Call.begin(session, fileKey, [nodeId], required=True)
     root = await call.layer(reach := Reach(depth, includeHidden, includeVectors, includeComponentInternals))
     return await call.reply(_outline.outline(root, reach, await call.variables(root)), maxResponseChars, offset)
 
@@ -39,7 +39,7 @@ async def figma_get_node_metadata(
     session: Figma, fileKey: File, nodeIds: Nodes = None, offset: Offset = None, maxResponseChars: Chars = None
 ) -> str:
     """Position, size and layout settings of several Figma nodes, and where their children lie."""
-    call = Call(session, fileKey, nodeIds or (), required=True)
+    call = await Call.begin(session, fileKey, nodeIds or (), required=True)
     design = await call.open()
 
     def lines() -> Iterator[str]:
@@ -59,7 +59,7 @@ async def figma_extract_text(
     maxResponseChars: Chars = None,
 ) -> str:
     """All the text (copy) in a Figma node, at any depth, in layer order."""
-    call = Call(session, fileKey, [nodeId])
+    call = await Call.begin(session, fileKey, [nodeId])
     found = _outline.texts(await call.layer(), hidden=includeHidden)
     return await call.reply((f"- [{each.id}] {_outline.quoted(each.text)}" for each in found), maxResponseChars, offset)
 
@@ -75,7 +75,7 @@ async def figma_explain_node(
     maxResponseChars: Chars = None,
 ) -> str:
     """Explain a Figma screen or component: what it holds and says, its controls and where they lead."""
-    call = Call(session, fileKey, [nodeId], required=True)
+    call = await Call.begin(session, fileKey, [nodeId], required=True)
     root = await call.layer(reach := Reach(depth, includeHidden))
     picture = await call.picture_of(root) if renderImage else []
 
@@ -119,7 +119,7 @@ async def figma_get_implementation_context(
 ) -> str:
     """All that is needed to implement a Figma design in code: each layer's CSS and text, colours, fonts, tokens,
     components, assets and accessibility. framework and styling are for includeCodeSnippets."""
-    call = Call(session, fileKey, [nodeId], required=True)
+    call = await Call.begin(session, fileKey, [nodeId], required=True)
     root = await call.layer(reach := Reach(depth, includeHidden, includeVectors, includeComponentInternals))
     variables = await call.variables(root) if resolveTokens else None
     picture = await call.picture_of(root) if renderImage else []
@@ -148,7 +148,7 @@ async def figma_get_component_implementation_hints(
     maxResponseChars: Chars = None,
 ) -> str:
     """Plan a reusable component from a Figma component or instance: props, variants, CSS, tokens and existing code."""
-    call = Call(session, fileKey, [nodeId], required=True)
+    call = await Call.begin(session, fileKey, [nodeId], required=True)
     root = await call.layer(reach := Reach(depth, includeHidden))
     variables = await call.variables(root)
     mappings = []
@@ -192,7 +192,7 @@ async def figma_find_code_connect_mapping(
         wanted.component_keys[componentKey] = "that component"
     if ids:
         try:
-            call = Call(session, key, ids)
+            call = await Call.begin(session, key, ids)
             if root := await call.saved_layer():
                 await call.work(lambda: wanted.add(root))
                 head = [*call.head]
