@@ -6,9 +6,10 @@ import threading
 
 import pytest
 
-from pikit_core import try_lock
+from pikit_core import PikitError, try_lock
 from pikit_core.testing import Page, call, eventually
 from pikit_figma import feature
+from pikit_figma._api import owner_of
 from pikit_figma._cache import Folder
 from pikit_figma._sample import KEY, LINK
 
@@ -166,3 +167,12 @@ async def test_a_call_outlasts_esc_and_reload_and_without_refetch_only_refresh_s
     assert "Second" in fresh
     assert figma.spent == ["file", "render", "file"]
     assert "It has a key." in await pi.output_of("/pikit")
+
+
+@pytest.mark.alone
+async def test_a_token_needs_no_scope_for_its_owners_name_but_must_be_known(figma, sandbox):
+    figma.faults["me"] = (403, "Invalid scope(s): file_content:read. This endpoint requires current_user:read")
+    with sandbox.environment():
+        assert await owner_of(figma.token) == "its owner"
+        with pytest.raises(PikitError, match=r"Invalid token …\. Nothing was saved"):
+            await owner_of("figd_wrong")

@@ -8,6 +8,7 @@ import typing
 import pytest
 
 from pikit_core import ToolError
+from pikit_figma._assets import listed
 from pikit_figma._cache import Folder, trim
 from pikit_figma._design import Reach
 from pikit_figma._links import Link, parse_link
@@ -46,6 +47,8 @@ def test_a_large_file_is_summarised_paged_and_kept_whole(index, tmp_path):
     cut = page([], outline(design.grow(design.layer("0:1"), Reach(9)), Reach(9), {}), 10**9)
     assert len(cut.encode()) < 50_000
     assert "offset=" in cut
+    assert next(listed(design.layer())).startswith("Only the first 500 icons")
+    assert design.instances(design.layer()) == {"3:1": 210 * 15}
     assert "one layer to a line" in whole_or_file([], file_json(design, None), 20_000, tmp_path)
     assert json.loads(next(tmp_path.glob("*.json")).read_text()) == file
 

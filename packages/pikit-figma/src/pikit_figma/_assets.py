@@ -19,14 +19,20 @@ class Assets:
     """By image reference."""
     exports: dict[str, list[Layer]] = field(default_factory=dict)
     """What the designer has marked for export, but for drawings."""
+    unfinished: str = ""
+    """Says so, if the search stopped early."""
 
 
-def assets_of(root: Layer, *, hidden: bool = False) -> Assets:
-    found, firsts, covered = Assets(), dict[str, str](), -1
+def assets_of(root: Layer, *, hidden: bool = False, most: int = 3000) -> Assets:
+    """Among the first `most` layers that show one. A screen has far fewer, but a page can have a hundred times more."""
+    found, firsts, covered, room = Assets(), dict[str, str](), -1, most
     marked = "EXISTS (SELECT 1 FROM bodies WHERE bodies.seq = layers.seq AND instr(body, CAST(? AS BLOB)))"
     for layer in root.design.within(root, f"(art OR pictured OR {marked})", '"exportSettings":[{', hidden=hidden):
         if layer.seq <= covered:
             continue
+        if (room := room - 1) < 0:
+            found.unfinished = f"Only the first {most:,} icons and images were looked at. Give a smaller node."
+            break
         if layer.art:
             covered = layer.last
             found.drawings.setdefault(firsts.setdefault(_likeness(layer), layer.id), []).append(layer)
@@ -59,7 +65,8 @@ def mention(layers: list[Layer]) -> str:
 
 
 def listed(root: Layer) -> Iterator[str]:
-    found = assets_of(root)
+    found = assets_of(root, most=500)
+    yield from filter(None, [found.unfinished])
     yield from (f"drawing: {mention(each)}" for each in found.drawings.values())
     yield from (f"image {reference}: {mention(each)}" for reference, each in found.fills.items())
     yield from (f"marked for export: {mention(each)}" for each in found.exports.values())

@@ -107,7 +107,7 @@ def border_widths(layer: Layer) -> dict[str, float]:
     data, none = layer.data, dict.fromkeys(SIDES, 0.0)
     if not shown(data.get("strokes")):
         return none
-    weight = data.get("strokeWeight", 1)
+    weight: float = data.get("strokeWeight", 1)
     if weights := data.get("individualStrokeWeights"):
         return {side: weights.get(side, 0) for side in SIDES}
     if layer.type == "LINE":

@@ -162,6 +162,12 @@ class Design:
         where = f"seq BETWEEN ? AND ? AND veil <= ? AND {condition} ORDER BY seq"
         return self.layers(where, root.seq, root.last, veil, *values)
 
+    def instances(self, root: Layer) -> dict[str, int]:
+        """How many visible ones of each component it holds."""
+        where = "seq BETWEEN ? AND ? AND veil <= ? AND component NOT NULL"
+        sql = f"SELECT component, count(*) FROM layers WHERE {where} GROUP BY component ORDER BY min(seq)"
+        return dict(self.query(sql, root.seq, root.last, root.seq).fetchall())
+
     def children(self, layer: Layer, *, hidden: bool = False) -> Iterator[Layer]:
         for child in self.layers("parent = ? AND (? OR veil != seq) ORDER BY seq", layer.seq, hidden):
             child.parent = layer

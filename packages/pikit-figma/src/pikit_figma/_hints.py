@@ -134,10 +134,9 @@ def _luminance(rgb: Json) -> float:
 
 
 def components_used(root: Layer) -> Iterator[str]:
-    used = Counter(each.component for each in root.design.within(root, "component NOT NULL"))
     families: Counter[str] = Counter()
-    for component, count in used.items():
-        key, family = root.design.family(str(component))
+    for component, count in root.design.instances(root).items():
+        key, family = root.design.family(component)
         about = f": {one_line(family['description'])}" if family.get("description") else ""
         where = " (library)" * bool(family.get("remote"))
         families[f"{one_line(family.get('name', '?'), 80)} [{key}]{where}{about}"] += count

@@ -200,6 +200,8 @@ def snippet(root: Layer, framework: Framework, styling: Styling) -> Iterator[str
     writer, name = _Writer(root, framework, styling), _pascal(root.name)
     if len(writer.kept) < sum(1 for _ in root.walk()):
         yield f"It has the outer {_MOST_LAYERS} layers. Ask for a smaller node to get the rest."
+    if any(layer.pictured for layer in writer.kept):
+        yield "Its images are not linked. Export them with figma_extract_assets, and put in their paths."
     markup = [*writer.markup(root, {"html": "", "angular": "", "vue": "  "}.get(framework, "    "))]
     styles = [*writer.styles()]
     # A frame called Button often holds an instance of Button, and would then call itself.

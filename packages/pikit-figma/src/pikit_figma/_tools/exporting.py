@@ -49,7 +49,7 @@ async def figma_extract_assets(
         "imageFills": found.fills,
         "svgIcons": found.drawings,
     }
-    lines, room = [], maxAssets
+    lines, room = [*filter(None, [found.unfinished])], maxAssets
     for kind, group in groups.items():
         if not group or (assetTypes and kind not in assetTypes):
             continue
