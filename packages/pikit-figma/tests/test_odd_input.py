@@ -84,6 +84,14 @@ def test_odd_trees_are_described_and_their_json_is_kept(index):
         assert json.loads("".join(nodes_json(design, [root["id"]], None)))["nodes"][root["id"]]["document"] == root
 
 
+def test_a_border_comes_out_of_the_padding_but_not_out_of_the_spacing_scale(index):
+    look = {"layoutMode": "HORIZONTAL", "strokes": solid("000000"), "strokeWeight": 1, "strokeAlign": "INSIDE"}
+    look |= {f"padding{side}": 16 for side in ("Top", "Right", "Bottom", "Left")}
+    described = "".join(describe(index(file_of(page("0:1", "P", frame("1:1", "Card", (0, 0, 99, 99), **look)))), "1:1"))
+    assert "padding: 15px" in described
+    assert "Spacing: 16px ×1" in described
+
+
 def test_nesting_has_a_stated_limit(index):
     def nested(depth):
         node = text("9:9", "Innermost")

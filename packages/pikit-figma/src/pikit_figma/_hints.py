@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from pikit_core import one_line, plural
 
-from ._css import colour, shown, typography, written
+from ._css import colour, px, shown, typography, written
 from ._design import Json, Layer
 from ._layout import css_of
 from ._outline import headline, property_name, property_value, quoted, texts, tokens_of
@@ -24,6 +24,7 @@ _ROLES = {
     "nav": r"nav|navbar|navigation",
 }
 _CONTROLS = ("checkbox", "radio", "switch", "button", "select", "input", "link")
+_SPACING = re.compile(r"padding(Top|Right|Bottom|Left)|(item|counterAxis)Spacing|grid(Row|Column)Gap")
 _MOST = 30
 _SMALLEST_TARGET = 24
 
@@ -77,13 +78,13 @@ def palette(root: Layer, variables: Mapping[str, str] | None) -> Iterator[str]:
     if root.inside >= len(layers) == 1500:
         yield f"Counted in the first {len(layers):,} layers"
     paints = (each for layer in layers for key in ("fills", "strokes") for each in shown(layer.data.get(key)))
-    gaps = (
-        value for layer in root.walk() for name, value in css_of(layer).items() if name.endswith(("gap", "padding"))
-    )
+    # As designed: in the CSS, a border takes its width from the padding.
+    flowing = (layer.data for layer in root.walk() if layer.data.get("layoutMode", "NONE") != "NONE")
+    gaps = (each for data in flowing for each in {value for name, value in data.items() if _SPACING.fullmatch(name)})
     facts = {
         "Colours": _counted(colour(each["color"], each.get("opacity", 1)) for each in paints if "color" in each),
         "Type": _counted(f"{{{written(typography(each.data['style']))}}}" for each in layers if "style" in each.data),
-        "Spacing": _counted(each for value in gaps for each in value.split() if each != "0"),
+        "Spacing": _counted(px(each) for each in gaps if each),
         "Tokens": _counted(name for each in layers if variables is not None for _, name in tokens_of(each, variables)),
     }
     yield from (f"{name}: {value}" for name, value in facts.items() if value)
