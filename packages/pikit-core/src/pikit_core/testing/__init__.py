@@ -3,7 +3,9 @@
 With pytest, add `-p pikit_core.testing.fixtures` for the `sandbox` fixture.
 """
 
+from ._chromium import find_chromium
 from ._model import Reply, Request, ScriptedModel, call, fail, say
+from ._npm import from_npm
 from ._rpc import RpcPi
 from ._sandbox import Sandbox
 from ._site import Page, Site, Visit
@@ -27,6 +29,8 @@ __all__ = [
     "call",
     "eventually",
     "fail",
+    "find_chromium",
+    "from_npm",
     "go_back",
     "restore_stored",
     "save_stored",
