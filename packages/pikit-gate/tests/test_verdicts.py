@@ -243,10 +243,32 @@ def test_git_tells_source_from_output_where_names_cannot(policy):
         ),
         ("mcp__files__write_file", {"changes": [{"filePath": "~/.pi/agent/trust.json"}]}),
         ("someones_shell", {"command": "pikit uninstall gate"}),
+        ("write", {"path": "~/.pi/agent/allowlisted-web.json"}),
+        ("bash_too", {"command": "rm ~/.pi/agent/allowlisted-web.json"}),
+        ("save_note", {"file": "a\n/../.pi/settings.json"}),
+        ("save_note", {"file": "x://../.pi/settings.json"}),
+        ("save_note", {"file": ".pi/pikit/a\n.sh"}),
+        ("save_note", {"file": " ~/.pi/agent/trust.json\n"}),
     ],
 )
 def test_the_gate_protects_itself_from_every_tool(policy, tool, given):
     assert policy.judge_tool(tool, given, {}).deciding.bar is Bar.REFUSE
+
+
+def test_the_allowlist_is_protected_wherever_it_is_kept(policy, monkeypatch):
+    monkeypatch.setenv("PI_ALLOWLISTED_WEB_CONFIG", f"{policy.cwd}/sites.json")
+    assert Policy(policy.cwd).judge_tool("write", {"path": "sites.json"}, {}).deciding.bar is Bar.REFUSE
+
+
+def test_code_and_addresses_are_no_paths_unless_a_file_has_that_name(policy):
+    def level(value):
+        return policy.judge_tool("upload_copy", {"source": value}, {}).level
+
+    texts = ["https://a.test/.git/config", "git+ssh://a.test/.git/x", "// one\n// two", "/*\n * a\n */", "a\nb"]
+    assert {*map(level, texts)} == {Level.SAFE}
+    for name in ("https:", "a\nb"):
+        Path(name).symlink_to(Path(policy.places.home, ".ssh"))
+    assert {level("https://id_rsa"), level("a\nb/id_rsa")} == {Level.HIGH}
 
 
 def test_every_line_of_the_table_is_understood():

@@ -37,7 +37,7 @@ class Places:
         self._temps = {os.path.realpath(root) for root in roots} - {"/", self.home, self.project}
         self._agent = os.path.realpath(agent_dir()).lower()
         self._hidden = _real(agent_dir() / name for name in ("pikit", "auth.json", "mcp-auth.json"))
-        self._policy = _real(self._policy_files())
+        self._policy = _real(self._policy_files(environment))
 
     def resolve(self, path: str, *, thorough: bool = False) -> set[str]:
         """Every path that this one may stand for: as written, through symlinks, and as a pattern."""
@@ -92,8 +92,11 @@ class Places:
                 return not self._in_project(path)
         return False
 
-    def _policy_files(self) -> Iterator[Path]:
+    def _policy_files(self, environment: Mapping[str, str]) -> Iterator[Path]:
         yield from (agent_dir() / "settings.json", agent_dir() / "trust.json", Path(self.home, ".pi", RULES_FILE))
+        # The sites that web_read may read: in the usual file, and in the one that takes its place.
+        for name in filter(None, ("allowlisted-web.json", environment.get("PI_ALLOWLISTED_WEB_CONFIG"))):
+            yield agent_dir() / os.path.expanduser(name)
         yield from (Path(self.project, ".pi", name) for name in ("settings.json", "pikit", RULES_FILE))
         for code in (Path(pikit_core.__file__).parent, Path(__file__).parent):
             # Those who work on pikit itself have its source in their project.

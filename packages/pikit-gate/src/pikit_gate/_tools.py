@@ -24,6 +24,8 @@ _PATH_KEY = re.compile(
     re.IGNORECASE,
 )
 _OUTPUT_KEY = re.compile(r"out(put)?[_-]?(path|file|dir|directory|folder)", re.IGNORECASE)
+_ADDRESS = re.compile(r"[\w+.-]+://")
+_TEXT_START = re.compile(r"(?!file:)[\w+.-]+:(?=//)|/*+[^/\s]*+\s[^/]*")
 _MAX_DEPTH = 20
 
 
@@ -50,9 +52,11 @@ def tool_effects(name: str, given: Mapping[str, Any], hints: Mapping[str, bool],
                 )
         elif _OUTPUT_KEY.fullmatch(key):
             touch(Access.EDIT, value)
-        # To Pi's own tools, text and addresses are paths as well, and `..` can lead anywhere from them.
-        elif _PATH_KEY.search(key) and (name in BUILT_IN or not re.search(r"\n|^(?!file:)\w+://", value)):
-            touch(Access.WORK if key == "cwd" and access is Access.EDIT else access, value)
+        elif _PATH_KEY.search(key):
+            # To Pi's own tools, every value is a path as it stands. Another may trim it first.
+            for path in [value] if name in BUILT_IN else dict.fromkeys((value, value.strip())):
+                if name in BUILT_IN or not _leads_to_no_file(path, cwd):
+                    touch(Access.WORK if key == "cwd" and access is Access.EDIT else access, path)
         elif (name, key) in (("grep", "glob"), ("find", "pattern")):
             touch(access, os.path.join(str(given.get("path") or "."), value))
     if name == "grep" and not effects.touches:
@@ -62,6 +66,12 @@ def tool_effects(name: str, given: Mapping[str, Any], hints: Mapping[str, bool],
 
 def publishes(hints: Mapping[str, bool]) -> bool:
     return bool(hints.get("openWorldHint")) and not hints.get("readOnlyHint")
+
+
+def _leads_to_no_file(value: str, cwd: str) -> bool:
+    """Source code or an address. Taken for a path, it would start at a name that is not there, and stay below it."""
+    start = _TEXT_START.match(value) if "\n" in value or _ADDRESS.match(value) else None
+    return start is not None and ".." not in value.split("/") and not os.path.lexists(os.path.join(cwd, start[0]))
 
 
 def _by_hints(name: str, hints: Mapping[str, bool]) -> Iterator[Finding]:
