@@ -1,8 +1,9 @@
 import json
 
 import pytest
+from pydantic import BaseModel
 
-from pikit_core import Feature, FeatureError
+from pikit_core import Feature, FeatureError, Tool, ToolError
 from pikit_core.testing import call, eventually
 
 
@@ -18,6 +19,24 @@ async def test_hints_and_docstring_become_the_schema(kitchen):
     }
     assert tools["shift"]["parameters"]["properties"]["point"]["properties"]["title"] == {"type": "string"}
     assert "$ref" not in json.dumps(tools)
+
+
+async def test_an_unknown_argument_stops_a_write_and_is_named_by_a_read():
+    class Line(BaseModel):
+        text: str = ""
+
+    async def save(lines: list[Line], labels: dict[str, str]) -> str:
+        saved.append(lines)
+        return "Saved."
+
+    saved, given = [], {"lines": [{"txet": "a"}], "labels": {"any": "key"}, "titel": "b"}
+    said = "save does not take lines.0.txet, titel. Its parameters are: lines, labels."
+    with pytest.raises(ToolError, match=f"Nothing was done. {said}"):
+        await Tool(save).run(None, given)
+    assert not saved
+    read = await Tool(save, read_only=True).run(None, given)
+    assert [block["text"] for block in read["content"]] == ["Saved.", f"[Ignored: {said}]"]
+    assert len((await Tool(save).run(None, {"lines": [], "labels": {}, "titel": None}))["content"]) == 1
 
 
 async def test_tools_get_settings_flags_and_typed_arguments(kitchen):

@@ -65,18 +65,15 @@ async def test_one_search_loads_every_tool_and_each_runs(linear, sandbox):
     assert "## Working on an issue" in sandbox.model.requests[-1].texts("user")[-1]
     assert linear.key not in json.dumps(pi.log) + sandbox.host_log
 
-
-async def test_a_models_own_words_find_the_tools(linear, sandbox):
-    sandbox.install()
-    linear.pi = pi = await sandbox.rpc()
+    # A model's own words find them too.
     for words, tool in {
         "Linear issue details": "linear_get_issue",
         "file a bug ticket": "linear_create_issue",
         "attach screenshot to issue": "linear_upload_file_to_issue_comment",
         "current sprint": "linear_list_cycles",
     }.items():
-        assert f"- {tool}:" in await linear.ask("tool_search", query=words), words
         await pi.command("new_session")
+        assert f"- {tool}:" in await linear.ask("tool_search", query=words), words
 
 
 @pytest.mark.alone

@@ -91,7 +91,8 @@ async def test_a_doubtful_name_lists_the_choices_and_changes_nothing(linear):
     for arguments, expected in [
         ({"assigneeId": "old"}, "No user"),
         ({"stateId": linear.ops["states"][0]["id"]}, "No status"),
-        ({"status": "Done"}, "No change was given"),
+        ({}, "No change was given"),
+        ({"title": "New", "status": "Done"}, "does not take status. Its parameters are: issueId, title,"),
         ({"assigneeId": "me", "clear": ["assigneeId"]}, "both set and cleared"),
         ({"dueDate": "Friday"}, "YYYY-MM-DD"),
         ({"parentId": "the cart one"}, "no issue id"),
@@ -115,6 +116,7 @@ async def test_filters_and_relations(linear):
         ({"parentId": "ENG-1"}, ["OPS-1"]),
     ]:
         assert identifiers(await linear("list_issues", **arguments)) == expected
+    assert "[Ignored: linear_list_issues does not take status." in await linear("list_issues", status="Done")
     assert identifiers(await linear("list_my_issues")) == ["ENG-1", "OPS-1"]
     assert len(identifiers(await linear("search_issues", query="Closed", teamId="ENG", includeArchived=True))) == 3
     assert await linear("search_issues", query="Closed", teamId="OPS") == "There are none."

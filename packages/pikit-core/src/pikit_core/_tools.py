@@ -12,6 +12,7 @@ from pydantic_core import to_json
 
 from ._calls import run_handler
 from ._errors import FeatureError, ToolError
+from ._text import one_line
 from ._wire import Block, blocks_of
 
 if TYPE_CHECKING:
@@ -78,6 +79,9 @@ class Tool:
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
             raise ToolError(f"Bad arguments for {self.name}: {'; '.join(problems)}") from error
+        unknown = self._unknown(given)
+        if unknown and not self.read_only:
+            raise ToolError(f"Nothing was done. {unknown}")
         values = {name: getattr(arguments, f"p_{name}") for name in self._parameters}
         takes_session = len(inspect.signature(self.function).parameters) > len(values)
         result = await run_handler(self.function, *[session] * takes_session, **values)
@@ -85,7 +89,19 @@ class Tool:
             result = ToolOutput(
                 "Done." if result is None else result if isinstance(result, str) else to_json(result).decode()
             )
-        return {"content": blocks_of(result.content), "details": result.details, "terminate": result.stop}
+        content = [*blocks_of(result.content), *(blocks_of(f"[Ignored: {unknown}]") if unknown else ())]
+        return {"content": content, "details": result.details, "terminate": result.stop}
+
+    def _unknown(self, given: dict[str, Any]) -> str:
+        """What to say of arguments, at any depth, that no parameter takes. A null loses nothing."""
+        try:
+            self._arguments.model_validate(given, extra="forbid")
+        except ValidationError as error:
+            extra = (each for each in error.errors() if each["type"] == "extra_forbidden" and each["input"] is not None)
+            if names := one_line(", ".join(".".join(map(str, each["loc"])) for each in extra)):
+                known = ", ".join(str(field.alias) for field in self._arguments.model_fields.values())
+                return f"{self.name} does not take {names}. Its parameters are: {known or 'none'}."
+        return ""
 
     @cached_property
     def _parameters(self) -> dict[str, tuple[Any, Any]]:

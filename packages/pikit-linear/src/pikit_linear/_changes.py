@@ -81,7 +81,7 @@ async def linear_update_issue(
         if both := sorted(values.keys() & clear):
             raise ToolError(f"{', '.join(both)} cannot be both set and cleared. Nothing was changed.")
         if not (values := values | {field: "" if field == "description" else None for field in clear}):
-            raise ToolError("No change was given. Check the names of the arguments; to empty a field, use clear.")
+            raise ToolError("No change was given. To empty a field, use clear.")
         return _outcome(f"Updated {', '.join(values)}", await linear.query(_UPDATE, id=found["id"], input=values))
 
 

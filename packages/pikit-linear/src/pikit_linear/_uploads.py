@@ -82,7 +82,6 @@ class _File:
 
     @classmethod
     def at(cls, given: str, cwd: Path, name: str, content_type: str, max_bytes: int) -> "_File":
-        # A guard takes these for text or for an address, and would not have judged the file that they lead to.
         if re.search(r"[\n\0]|^(?!file:)\w+://", given):
             raise ToolError("filePath must be the path of a local file, on one line.")
         path = tool_path(given, cwd)
