@@ -1,5 +1,6 @@
 import gzip
 import json
+import socket
 import stat
 import time
 from email.utils import formatdate
@@ -82,6 +83,26 @@ async def test_a_failure_says_what_happened(serve, page, kind, said):
 async def test_a_silent_service_is_given_up(serve):
     with pytest.raises(HttpError, match=r"did not answer in 0\.05 s"):
         await fetch(serve(lambda: time.sleep(5) or Page({}))[0], timeout=0.05)
+
+
+async def test_only_the_proxy_that_a_request_needs_must_be_usable(serve, sandbox, monkeypatch):
+    proxy, visits = serve(Page("by proxy"))
+    near, _ = serve(Page("direct"))
+    # Should a proxy be missed, the name is still never looked up.
+    real = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _host, *rest, **more: real("127.0.0.1", *rest, **more))
+    far = near.replace("127.0.0.1", "far.test")
+    sandbox.env |= {"all_proxy": "socks9://127.0.0.1:1", "no_proxy": "fd00::/8,[::1],inside.test"}
+    with sandbox.environment():
+        assert (await fetch(near)).json() == (await fetch(far.replace("far", "a.inside"))).json() == "direct"
+        with pytest.raises(HttpError, match="Set HTTPS_PROXY"):
+            await fetch(far)
+        sandbox.configure(httpProxy=proxy)
+        assert (await fetch(far)).json() == "by proxy"
+    sandbox.env["http_proxy"] = near
+    with sandbox.environment():
+        assert (await fetch(far)).json() == "direct"
+    assert len(visits) == 1
 
 
 async def test_paging_stops_at_the_limit_the_end_or_a_loop():

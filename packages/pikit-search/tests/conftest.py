@@ -10,7 +10,7 @@ FIND = call("tool_search", query="web search")
 
 
 @pytest.fixture(autouse=True)
-def dns(monkeypatch):
+def dns(monkeypatch, tmp_path):
     """Each name's answers in turn, of which the last one stays."""
     answers, real = {}, socket.getaddrinfo
 
@@ -27,6 +27,8 @@ def dns(monkeypatch):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    # Pi's settings can name a proxy too.
+    monkeypatch.setenv("PI_CODING_AGENT_DIR", str(tmp_path))
     return answers
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from pikit_core import PikitError
 from pikit_core.testing import Page
-from pikit_search import _fetching, _transport
+from pikit_search import _transport
 from pikit_search._addresses import address_in, is_plainly_private, is_public
 from pikit_search._allowlist import Allowlist
 from pikit_search._fetching import Policy, fetch
@@ -92,7 +92,7 @@ async def test_the_other_family_is_tried_next(dns, monkeypatch):
         return httpx.Response(200)
 
     tried, dns["two.test"] = [], ["::ffff:127.0.0.1 ::1 127.0.0.1"]
-    monkeypatch.setattr(JudgingTransport, "_route", lambda *_: httpx.MockTransport(answer))
+    monkeypatch.setattr(JudgingTransport, "_open", lambda *_: httpx.MockTransport(answer))
     await fetch(httpx.URL("http://two.test/"), Policy(private=[Rule.parse("http://two.test")]))
     assert [ip_address(each).version for each in tried] == [6, 4]
 
@@ -109,7 +109,7 @@ async def test_the_certificate_is_checked_against_the_name(tmp_path, dns, monkey
     serving, trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     serving.load_cert_chain(certificate, key)
     trusting.load_verify_locations(certificate)
-    monkeypatch.setattr(_fetching, "tls_context", lambda: trusting)
+    monkeypatch.setattr("pikit_core.http._tls_context", lambda: trusting)
     dns |= {"right.test": ["127.0.0.1"], "wrong.test": ["127.0.0.1"]}
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.socket = serving.wrap_socket(server.socket, server_side=True)

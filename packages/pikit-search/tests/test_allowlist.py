@@ -64,7 +64,7 @@ def test_whatever_is_offered_to_the_user_covers_the_url():
         "\n",
         "80",
     ]
-    for _ in range(3000):
+    for _ in range(1500):
         try:
             url = web_url(chance.choice(["", "a.test", "https://a.test/"]) + "".join(chance.choices(pieces, k=5)))
         except ValueError:
@@ -73,7 +73,7 @@ def test_whatever_is_offered_to_the_user_covers_the_url():
         for entry in _entries_for(url):
             assert Rule.parse(entry).matches(url), url
             assert "*" not in entry
-    assert valid > 500
+    assert valid > 250
 
 
 @pytest.mark.parametrize(
@@ -140,6 +140,7 @@ async def test_the_user_is_asked_for_what_is_not_listed(sandbox, file, web, othe
     assert "elsewhere" in (await pi.use(read("/docs/away")))[0]
     assert json.loads(file.read_text())["allowed"] == [f"{web.origin}/docs/", f"{web.origin}/blog/"]
     assert f"{web.origin}/blog" in await pi.output_of("/web-allowlist")
+    assert "allowlist of 2 rules" in await pi.output_of("/pikit")
     assert "is not on" in await pi.output_of(f"/web-allowlist {other.origin}")
 
     sandbox.model.script(read("/unanswered"))

@@ -1,10 +1,13 @@
 """Against the vendors' own packages. No browser is started."""
 
+import fcntl
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 from pikit_core import PikitError
@@ -17,10 +20,17 @@ pytestmark = pytest.mark.alone
 
 
 def install(sandbox, package):
+    """Once for each machine: writing and deleting its thousands of files costs more than the test."""
     node, npm = npm_command()
-    path = os.pathsep.join([str(sandbox.home / "node_modules/.bin"), str(Path(node).parent), os.environ["PATH"]])
-    options = ["--prefix", sandbox.home, "--prefer-offline", "--no-audit", "--no-update-notifier", "--ignore-scripts"]
-    subprocess.run([node, npm, "install", *options, package], check=True, capture_output=True)
+    prefix = platformdirs.user_cache_path("pikit", ensure_exists=True) / re.sub(r"\W+", "-", package).strip("-")
+    options = ["--prefix", prefix, "--prefer-offline", "--no-audit", "--no-update-notifier", "--ignore-scripts"]
+    with prefix.with_suffix(".lock").open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        if not (prefix / "complete").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            subprocess.run([node, npm, "install", *options, package], check=True, capture_output=True)
+            (prefix / "complete").touch()
+    path = os.pathsep.join([str(prefix / "node_modules/.bin"), str(Path(node).parent), os.environ["PATH"]])
     sandbox.env |= {"PATH": path, "NO_UPDATE_NOTIFIER": "1", "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1"}
 
 
@@ -41,7 +51,19 @@ def test_npx_is_the_fallback_and_is_kept_out_of_the_project(sandbox):
         with pytest.raises(PikitError, match="npm install -g"):
             command()
         (sandbox.home / "npx").touch(0o755)
+        del os.environ["PI_OFFLINE"]
         assert command()[1:] == [f"--prefix={sandbox.agent_dir / 'pikit'}", "--yes", PACKAGE]
+
+
+def test_offline_npx_asks_the_registry_nothing(sandbox, web):
+    node, npm = npm_command()
+    (programs := sandbox.home / "bin").mkdir()
+    (programs / "node").symlink_to(node)
+    (programs / "npx").symlink_to(Path(npm).resolve().with_name("npx-cli.js"))
+    sandbox.env |= {"PATH": str(programs), "npm_config_registry": web.origin}
+    with sandbox.environment():
+        assert "ENOTCACHED" in sandbox.run(*command(), check=False).stderr
+    assert not web.visits
 
 
 async def test_the_preset_is_off_until_it_is_set(sandbox):
@@ -55,6 +77,7 @@ async def test_the_preset_is_off_until_it_is_set(sandbox):
     assert not re.search("chrome|bowser|playwright", sandbox.model.requests[0].system.replace(str(sandbox.home), ""))
     sandbox.configure(search={"chromeDevtools": True})
     await pi.command("new_session")
+    assert "DuckDuckGo, and reads any public site. Chrome DevTools is on." in await pi.output_of("/pikit")
     sandbox.model.script(call("tool_search", query="browser console messages"))
     await pi.run("go")
     assert "chrome_devtools" in sandbox.model.requests[1].system

@@ -56,6 +56,19 @@ def test_nothing_is_lost_to_odd_markup():
     assert re.search("needle|nested too deeply", markdown_of("<div>" * 3000 + "needle", "https://a.test"))
 
 
+def test_the_meaning_survives():
+    listing = "<table><tr><td><pre>1\n2</pre><td><pre>if a:\n    b()</pre></table>"
+    for html, expected in {
+        "<p>10<sup>6</sup> of a<sub>1</sub>": "10^6^ of a~1~",
+        listing: "```\nif a:\n    b()\n```",
+        "<header><h1>Paper</h1><p>Abstract</header><p>Text": "# Paper\n\nAbstract\n\nText",
+        "<meta http-equiv=Refresh content='0; URL=/v2/'>": "[This page forwards to https://a.test/v2/]",
+    }.items():
+        assert markdown_of(html, "https://a.test") == expected
+    nested = markdown_of(f"<table><tr><th>one<th>two<tr><td><td>{listing}</table>", "https://a.test")
+    assert re.search(r"one\s+two\s+```\nif a:\n    b", nested)
+
+
 def test_encodings():
     assert text_of("é".encode("cp1252"), "text/html; charset=iso-8859-1") == "é"
     assert text_of('<meta charset="shift_jis">猫'.encode("shift_jis"), "text/html").endswith("猫")

@@ -39,10 +39,7 @@ async def test_duckduckgo_in_pi(sandbox, web, start, duckduckgo):
     assert ("found nothing" in nothing, "bot challenge" in blocked, "is empty" in empty) == (True, True, True)
     assert [each["isError"] for each in pi.seen("tool_execution_end")[1:]] == [False, False, True, True]
 
-
-async def test_the_words_that_a_model_searches_for_load_both_tools(sandbox, web):
-    sandbox.install()
-    pi = await sandbox.rpc()
+    # Whichever words a model searches for, both tools are loaded.
     for query in ("web_search", "web_read", "fetch a URL", "search the internet", "online documentation"):
         await pi.command("new_session")
         sandbox.model.script(call("tool_search", query=query))
@@ -72,8 +69,11 @@ async def test_a_blocked_search_is_never_an_empty_list(web, duckduckgo, page, sa
 
 
 @pytest.mark.alone
-async def test_tavily_in_pi(sandbox, web, start):
-    sandbox.env["TAVILY_API_KEY"] = KEY
+async def test_tavily_in_pi_through_pis_proxy(sandbox, web, other, start):
+    # To the choice of a proxy this is a name like any other. Without one, it would still be the test's own server.
+    sandbox.env |= {"TAVILY_API_KEY": KEY, "PIKIT_TAVILY_URL": f"http://127.1:{other.port}"}
+    sandbox.configure(httpProxy=web.origin)
+    sandbox.env["NO_PROXY"] = "127.0.0.1"
     hits = [{"title": "T", "url": "https://a.test", "content": "words", "score": 0.8}, {"url": "https://b.test"}]
     hits[1] |= dict.fromkeys(["title", "content", "raw_content"])
     web.pages["/search"] = [
@@ -90,6 +90,7 @@ async def test_tavily_in_pi(sandbox, web, start):
     assert web.visits[0].headers["authorization"] == f"Bearer {KEY}"
     sent = {"query": "cats", "max_results": 5, "include_domains": ["a.test"], "exclude_domains": ["c.test"]}
     assert json.loads(web.visits[0].body) == sent
+    assert not other.visits
     assert KEY not in json.dumps(pi.log) + sandbox.host_log
 
 

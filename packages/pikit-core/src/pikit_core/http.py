@@ -8,8 +8,10 @@ import asyncio
 import functools
 import ipaddress
 import itertools
+import os
 import ssl
 import time
+import urllib.request
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
@@ -17,11 +19,23 @@ from typing import Any, Generic, Self, TypeVar
 
 import httpx
 
-from ._errors import PikitError
+from ._errors import PikitError, SettingsError
+from ._json_file import read_json
+from ._paths import agent_dir
 from ._text import one_line, plural
 from ._waits import seconds_until
 
-__all__ = ["Client", "HttpError", "Listing", "ThrottledError", "TooLargeError", "collect", "is_loopback", "tls_context"]
+__all__ = [
+    "Client",
+    "HttpError",
+    "Listing",
+    "Routes",
+    "ThrottledError",
+    "TooLargeError",
+    "collect",
+    "is_loopback",
+    "proxy_for",
+]
 
 T = TypeVar("T")
 
@@ -55,6 +69,35 @@ class TooLargeError(HttpError):
     """The reply passed `max_bytes`."""
 
 
+class Routes(httpx.AsyncBaseTransport):
+    """Chooses the proxy for each request. httpx would fail over one that is not needed, or a range in NO_PROXY."""
+
+    def __init__(self, **options: Any) -> None:
+        self._options = options
+        self._routes: dict[str | None, httpx.AsyncHTTPTransport] = {}
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        return await self.send(request, await asyncio.to_thread(proxy_for, request.url))
+
+    async def send(self, request: httpx.Request, proxy: str | None) -> httpx.Response:
+        if proxy not in self._routes:
+            # Reading the certificates takes long enough to hold up a turn.
+            self._routes.setdefault(proxy, await asyncio.to_thread(self._open, proxy))
+        return await self._routes[proxy].handle_async_request(request)
+
+    async def aclose(self) -> None:
+        for route in self._routes.values():
+            await route.aclose()
+
+    def _open(self, proxy: str | None) -> httpx.AsyncHTTPTransport:
+        try:
+            return httpx.AsyncHTTPTransport(verify=_tls_context(), proxy=proxy, **self._options)
+        except OSError as error:
+            raise HttpError("The certificates cannot be read. Check SSL_CERT_FILE and SSL_CERT_DIR.") from error
+        except (httpx.InvalidURL, ValueError, ImportError) as error:
+            raise HttpError("The proxy cannot be used. Set HTTPS_PROXY and HTTP_PROXY to an http one.") from error
+
+
 @dataclass
 class Client:
     """Use it with `async with`. Subclass it where a service says "slow down", or what went wrong, in its own way."""
@@ -73,7 +116,7 @@ class Client:
     patience: float = 10
     """The longest wait before another attempt. With 0 there is only one."""
     transport: httpx.AsyncBaseTransport | None = None
-    """Given one, the environment's proxy is not used."""
+    """In place of `Routes`."""
 
     async def __aenter__(self) -> Self:
         if not all(value.isascii() and value.isprintable() for value in self.credentials.values()):
@@ -81,15 +124,12 @@ class Client:
         try:
             self._http = httpx.AsyncClient(
                 base_url=self.base_url,
-                verify=await asyncio.to_thread(tls_context),
                 timeout=self.timeout,
                 headers={"accept-encoding": "gzip", "user-agent": "pikit"},
-                transport=self.transport,
-                mounts={f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")},
+                transport=self.transport or Routes(),
             )
-        except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
-            remedy = "Check its address, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
-            raise HttpError(f"{self.service} cannot be reached ({type(error).__name__}). {remedy}") from error
+        except (httpx.InvalidURL, ValueError) as error:
+            raise self._bad_address() from error
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -130,6 +170,9 @@ class Client:
             words = words.replace(value.split()[-1], "…")
         return one_line(words, 400)
 
+    def _bad_address(self) -> HttpError:
+        return HttpError(f"The address of {self.service} is not a valid http or https URL. Correct it.")
+
     def _pause(self, error: HttpError, attempt: int, writes: bool) -> float | None:
         if attempt >= len(_PAUSES):
             return None
@@ -152,8 +195,8 @@ class Client:
         except (TimeoutError, httpx.TimeoutException) as error:
             raise HttpError(f"{self.service} did not answer in {self.timeout:g} s. {doubt}") from error
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
-            raise HttpError(f"The address of {self.service} is not a valid http or https URL. Correct it.") from error
-        except httpx.HTTPError as error:
+            raise self._bad_address() from error
+        except (httpx.HTTPError, ssl.SSLError) as error:
             raise HttpError(f"The connection to {self.service} broke ({type(error).__name__}). {doubt}") from error
         if self.is_throttled(response):
             seconds = self.wait_asked_by(response)
@@ -221,9 +264,27 @@ async def collect(
     return Listing(items, cursor)
 
 
+def proxy_for(url: httpx.URL) -> str | None:
+    """Call this in a thread: it reads Pi's settings, and on macOS the system's."""
+    if is_loopback(url.host):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or _pis_proxy(url.scheme) or proxies.get("all")
+    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _pis_proxy(scheme: str) -> str:
+    """Pi exports it unless the variable is set, even to nothing. A `pikit` command is not started by Pi."""
+    with suppress(SettingsError):
+        if f"{scheme.upper()}_PROXY" not in os.environ:
+            return str(read_json(agent_dir() / "settings.json").get("httpProxy") or "").strip()
+    return ""
+
+
 @functools.cache
-def tls_context() -> ssl.SSLContext:
-    """Reading the certificates takes long enough to hold up a turn: call this in a thread."""
+def _tls_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 

@@ -20,6 +20,7 @@ feature = Feature(
     cli="pikit_search._cli:app",
     demo="pikit_search._demo:step",
     check="pikit_search._cli:problems",
+    status="pikit_search._status:status",
 )
 feature.instruct("tool_search finds web_search and web_read.", children=False)
 feature.intercept(SessionStart, children=True, when=When(setting=["chromeDevtools"]))(register_server)

@@ -6,14 +6,19 @@ as a JSON string.
 
 import io
 import json
+import re
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING
 from urllib.parse import urljoin
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _FURNITURE = (
     "script, style, svg, nav, button, select, [role=navigation], [role=search], [role=banner], [role=contentinfo]"
 )
-_PAGE_FURNITURE = "body > header, body > footer, body > aside, body > div > footer"
+_PAGE_FURNITURE = "body > header:not(:has(h1)), body > footer, body > aside, body > div > footer"
 _PERMALINK_SIGNS = "¶§#🔗\u200b \n"
 _MAIN_SHARE = 0.25
 """Of a page's text. An element with less is a teaser or a frame, whatever it calls itself."""
@@ -51,6 +56,7 @@ def markdown_of(html: str, url: str) -> str:
         node.unwrap()
     for node in page.css("a[title]"):
         del node.attrs["title"]
+    _free_code_from_tables(page)
     if (content := page.body) is None:
         return ""
     for selector, share in (("main, [role=main]", _MAIN_SHARE), ("article", _ARTICLE_SHARE)):
@@ -61,6 +67,9 @@ def markdown_of(html: str, url: str) -> str:
         base_url=url,
         extract_metadata=False,
         compact_tables=True,
+        # Or else ten to the sixth would read 106.
+        sup_symbol="^",
+        sub_symbol="~",
         inline_data_media="alt_text_only",
         hidden_content="reachable",
         # Some frameworks put the whole page in a form.
@@ -70,7 +79,41 @@ def markdown_of(html: str, url: str) -> str:
     text = (result.content or "").strip()
     if any("depth" in str(warning.kind).lower() for warning in result.warnings):
         text += "\n\n[Parts that are nested too deeply are left out. raw gives the source.]"
+    if target := _forwarded_to(page, url):
+        text = f"[This page forwards to {target}]\n\n{text}".strip()
     return f"Title: {title[:300]}\n\n{text}" if title and text else text
+
+
+def _free_code_from_tables(page: "LexborHTMLParser") -> None:
+    """A Markdown cell has one line, and highlighters put a listing in a table to number it."""
+    for table in reversed(page.css("table")):
+        listings = [each for each in table.css("pre") if "\n" in each.text().strip()]
+        if len(listings) == 2 and listings[0].text().split() == _line_numbers(listings[1].text()):
+            listings[0].decompose()
+        if listings:
+            _unwrap_table(table, page.create_node("br"))
+
+
+def _line_numbers(code: str) -> list[str]:
+    return [str(number) for number, _ in enumerate(code.splitlines(), 1)]
+
+
+def _unwrap_table(part: "LexborNode", line_break: "LexborNode") -> None:
+    if part.tag in ("td", "th", "caption"):
+        part.insert_after(line_break)
+    else:
+        for inner in [*part.iter()]:
+            _unwrap_table(inner, line_break)
+    part.unwrap(delete_empty=True)
+
+
+def _forwarded_to(page: "LexborHTMLParser", url: str) -> str:
+    """Static sites redirect in markup. One that is only for browsers without JavaScript is no move."""
+    node = page.css_first("head > meta[http-equiv=refresh i][content]")
+    if node and (found := re.search(r"""(?i)url\s*=\s*['"]?([^'"\s]+)""", node.attributes["content"] or "")):
+        with suppress(ValueError):
+            return urljoin(url, found[1])
+    return ""
 
 
 def _text_of_pdf(body: bytes) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pikit_core import PikitError, state_dir
+from pikit_core import PikitError, is_offline, state_dir
 from pikit_core.events import SessionStart
 
 from ._settings import SearchSession
@@ -36,8 +36,10 @@ def command() -> list[str]:
     if installed := shutil.which(PROGRAM):
         return [installed]
     if npx := shutil.which("npx"):
+        # Even offline, npm would look for a newer version of itself.
+        offline = ["--offline", "--update-notifier=false"] * is_offline()
         # Without a prefix of its own, npx would obey the project's .npmrc and prefer its node_modules.
-        return [npx, f"--prefix={state_dir()}", "--yes", PACKAGE]
+        return [npx, f"--prefix={state_dir()}", *offline, "--yes", PACKAGE]
     raise PikitError(f"search.chromeDevtools needs npx or {PROGRAM} on the path. Run: npm install -g {PACKAGE}")
 
 

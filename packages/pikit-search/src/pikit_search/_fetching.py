@@ -1,13 +1,12 @@
 """One GET, with the allowlist and the rule on private addresses applied at every redirect."""
 
-import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import httpx
 
 from pikit_core import ToolError
-from pikit_core.http import Client, HttpError, TooLargeError, tls_context
+from pikit_core.http import Client, HttpError, TooLargeError
 
 from ._addresses import is_plainly_private
 from ._allowlist import Allowlist, allowlist_file, http_is_off
@@ -72,7 +71,7 @@ async def fetch(url: httpx.URL, policy: Policy) -> httpx.Response:
         timeout=limits.timeout_ms / 1000,
         max_bytes=limits.max_response_bytes,
         max_redirects=limits.max_redirects,
-        transport=JudgingTransport(await asyncio.to_thread(tls_context), policy.may_be_private),
+        transport=JudgingTransport(policy.may_be_private),
         policy=policy,
     )
     try:

@@ -1,7 +1,6 @@
 """`web_search`: the choice of engine, and the reply."""
 
 import asyncio
-import os
 
 from pikit_core import ToolError, one_line, plural
 
@@ -9,7 +8,7 @@ from . import _duckduckgo, _tavily
 from ._allowlist import Allowlist, read_allowlist
 from ._results import Results
 from ._rules import web_url
-from ._settings import SearchSession
+from ._settings import SearchSession, tavily_key
 
 _MAX_BYTES = 46_000
 
@@ -22,7 +21,7 @@ async def search(session: SearchSession, query: str, limit: int, time_range: str
     if not (query := " ".join(query.split())):
         raise ToolError("The query is empty. Say what to search for.")
     allowlist = await asyncio.to_thread(read_allowlist)
-    if key := os.environ.get("TAVILY_API_KEY", "").strip():
+    if key := tavily_key():
         results = await _tavily.search(key, query, limit, time_range)
     else:
         async with session.shared(_Queue):

@@ -1,4 +1,6 @@
-"""The `search` key of settings.json."""
+"""The `search` key of settings.json, and the variable that chooses the engine."""
+
+import os
 
 from pydantic import field_validator
 
@@ -24,3 +26,7 @@ class SearchSettings(Settings):
 
 
 SearchSession = Session[SearchSettings]
+
+
+def tavily_key() -> str:
+    return os.environ.get("TAVILY_API_KEY", "").strip()

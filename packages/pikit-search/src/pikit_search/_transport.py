@@ -6,8 +6,6 @@ DNS, which could differ, is never asked for.
 
 import asyncio
 import socket
-import ssl
-import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address
@@ -15,6 +13,7 @@ from ipaddress import ip_address
 import httpx
 
 from pikit_core import ToolError
+from pikit_core.http import Routes, proxy_for
 
 from ._addresses import Address, address_in, is_public
 from ._rules import origin_of
@@ -32,11 +31,10 @@ class PrivateAddressError(ToolError):
         )
 
 
-class JudgingTransport(httpx.AsyncBaseTransport):
-    def __init__(self, tls: ssl.SSLContext, may_be_private: Callable[[httpx.URL], bool]) -> None:
-        self._tls = tls
+class JudgingTransport(Routes):
+    def __init__(self, may_be_private: Callable[[httpx.URL], bool]) -> None:
+        super().__init__(limits=_NO_REUSE)
         self._may_be_private = may_be_private
-        self._routes: dict[str | None, httpx.AsyncHTTPTransport] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         url, host = request.url, request.url.raw_host.decode()
@@ -45,8 +43,8 @@ class JudgingTransport(httpx.AsyncBaseTransport):
         if only_public and not all(map(is_public, addresses)):
             raise PrivateAddressError(url)
         # A proxy is given the name, which it may filter by, and is often alone in being able to look it up.
-        if not any(each.is_loopback for each in addresses) and (proxy := await asyncio.to_thread(_proxy_for, url)):
-            return await self._route(proxy).handle_async_request(request)
+        if not any(each.is_loopback for each in addresses) and (proxy := await asyncio.to_thread(proxy_for, url)):
+            return await self.send(request, proxy)
         if not addresses:
             raise ToolError(f"The name {host} was not found. Check the URL and the network.")
         for address in addresses[:-1]:
@@ -54,24 +52,12 @@ class JudgingTransport(httpx.AsyncBaseTransport):
                 return await self._send_to(address, request, connect=_SECONDS_BEFORE_NEXT_ADDRESS)
         return await self._send_to(addresses[-1], request)
 
-    async def aclose(self) -> None:
-        for route in self._routes.values():
-            await route.aclose()
-
     async def _send_to(self, address: Address, request: httpx.Request, **timeouts: float) -> httpx.Response:
         name = request.url.raw_host.decode().removesuffix(".")
         extensions = {"sni_hostname": name, "timeout": request.extensions["timeout"] | timeouts}
         url = request.url.copy_with(host=str(address))
         pinned = httpx.Request(request.method, url, headers=request.headers, extensions=extensions)
-        return await self._route(None).handle_async_request(pinned)
-
-    def _route(self, proxy: str | None) -> httpx.AsyncHTTPTransport:
-        if proxy not in self._routes:
-            try:
-                self._routes[proxy] = httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy, limits=_NO_REUSE)
-            except (httpx.InvalidURL, ValueError, ImportError) as error:
-                raise ToolError("The proxy cannot be used. Set HTTPS_PROXY and HTTP_PROXY to an http one.") from error
-        return self._routes[proxy]
+        return await self.send(pinned, None)
 
 
 async def _look_up(host: str) -> list[Address]:
@@ -85,11 +71,3 @@ async def _look_up(host: str) -> list[Address]:
     # Where IPv6 is broken, all of its addresses are; so the other family gets the second turn.
     first, *rest = addresses
     return [first, *sorted(rest, key=lambda each: each.version == first.version)]
-
-
-def _proxy_for(url: httpx.URL) -> str | None:
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(url.netloc.decode()):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
