@@ -18,9 +18,11 @@ async def test_children_get_the_tools_and_only_the_allowlist_asks(sandbox):
         for role, use in (
             ("several experts", call("web_search", query="it")),
             ("You surf", call("web_read", url=origin)),
+            ("You look into one question", call("web_search", query="that")),
         ):
             if role in request.system:
                 assert use.calls[0][0] in request.tools
+                assert "web_read" in request.tools
                 if request.roles[-1] != "tool":
                     return use
                 heard.setdefault(role, []).append(request.last)
@@ -31,15 +33,14 @@ async def test_children_get_the_tools_and_only_the_allowlist_asks(sandbox):
     sandbox.model.script(
         call("tool_search", query="fusion agent teammate"),
         call("agent", description="", prompt="go", name="ann", subagent_type="surfer"),
+        call("agent", description="", prompt="go", name="bo", subagent_type="researcher"),
         call("fusion", prompt="Why?", panel=["default", "second"], judge="second", scout=False),
         model="default",
     )
     pi = await sandbox.rpc()
     pi.person.answer("Allow once")
     await pi.run("go")
-    await eventually(
-        lambda: len(heard.get("several experts", ())) == 2 and "You surf" in heard, lambda: pi.tool_results
-    )
+    await eventually(lambda: len(heard.get("several experts", ())) == 2 and len(heard) == 3, lambda: pi.tool_results)
     assert all("Found it" in result for results in heard.values() for result in results), heard
     [question] = pi.person.asked
     assert question.title.startswith("ann: Read a page that is not on the allowlist?")

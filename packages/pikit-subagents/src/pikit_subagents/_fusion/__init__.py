@@ -21,7 +21,8 @@ from .verdict import Verdict, judges_brief, ledger_of, render, render_unjudged
 _NOTHING = "NO_RELEVANT_CONTEXT"
 _SCOUTING = "Several experts will answer the question below. Gather what they all need from the code; do not answer it."
 _UNLESS = f"If it does not depend on this repository, answer only {_NOTHING}, without using a tool."
-_READING = (*READING_TOOLS, "bash", "web_search")
+_WEB = ("web_search", "web_read")
+_READING = (*READING_TOOLS, "bash", *_WEB)
 
 
 class Deliberation:
@@ -106,7 +107,7 @@ class Deliberation:
         )
         job = await job_for(self._session, request)
         # Whatever a user's own definition of the role says.
-        tools = [tool for tool in job.tools or _READING if tool in _READING and (self._web or tool != "web_search")]
+        tools = [tool for tool in job.tools or _READING if tool in _READING and (self._web or tool not in _WEB)]
         return await self._crew.run(
             job.model_copy(update={"tools": tools, "read_only": True, "isolated": False, "silent": True})
         )
