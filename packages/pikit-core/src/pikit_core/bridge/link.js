@@ -10,6 +10,7 @@ import { Hooks } from "./hooks.js";
 import { Keys } from "./keys.js";
 import { Mailbox } from "./mailbox.js";
 import { Typing } from "./typing.js";
+import { keepLinesWhole } from "./whole-lines.js";
 
 /** @import { ExtensionContext } from "@earendil-works/pi-coding-agent" */
 /** @import { Call, Json, Member } from "./types.js" */
@@ -75,6 +76,7 @@ export class Link {
     this.id = id;
     this.ctx = ctx;
     this.sessionManager = ctx.sessionManager;
+    keepLinesWhole(ctx.sessionManager);
     this.mode = ctx.mode;
     this.parent = origin?.parent;
     /** @type {boolean} In this process, or as a process that another Pi's host started. */
