@@ -1,11 +1,18 @@
 """State that Pi processes share: SQLite files in pikit's own directory."""
 
+import asyncio
+import errno
 import fcntl
+import inspect
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ._errors import StorageError
 from ._paths import state_dir
+
+RETRY_SECONDS = 1
+_PASSING_IN_SQLITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+_PASSING_IN_FILES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def open_database(name: str, migrations: Sequence[str]) -> sqlite3.Connection:
@@ -32,3 +39,25 @@ def open_database(name: str, migrations: Sequence[str]) -> sqlite3.Connection:
         raise StorageError(f"{path} cannot be opened: {error}. If it is damaged, move it away.") from error
     database.row_factory = sqlite3.Row
     return database
+
+
+def may_pass(error: BaseException | None) -> bool:
+    """Whether a write failed for a reason that may go away, such as a full disk or another process's lock."""
+    if isinstance(error, StorageError):
+        return may_pass(error.__cause__)
+    if isinstance(error, OSError):
+        return error.errno in _PASSING_IN_FILES
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING_IN_SQLITE
+
+
+async def persistently(work: Callable[[], object]) -> None:
+    """For a write that nobody else would try again. `work` may be async, and must be safe to repeat."""
+    while True:
+        try:
+            if inspect.isawaitable(result := work()):
+                await result
+            return
+        except Exception as error:
+            if not may_pass(error):
+                raise
+        await asyncio.sleep(RETRY_SECONDS)

@@ -1,5 +1,6 @@
 """Child agents that are recorded, limited and never lost; and the Markdown files that define their roles."""
 
+from .._storage import persistently
 from ._definitions import READING_TOOLS, STARTING_TOOLS, Definition, find_definitions, models_of_tier
 from ._hooks import supervise
 from ._ledger import Ending, Job, Ledger, Run
@@ -31,6 +32,7 @@ __all__ = [
     "first_model",
     "models_of_tier",
     "needing_approval",
+    "persistently",
     "read_session",
     "read_transcript",
     "refuse_unless_reading",

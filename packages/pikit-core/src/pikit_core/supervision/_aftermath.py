@@ -3,7 +3,18 @@
 from .._text import one_line
 from ._ledger import Ledger, Run, State
 from ._transcripts import read_transcript
-from ._worker import answer_in
+from ._worker import Worker, answer_in
+
+
+def as_ended(ledger: Ledger, worker: Worker, state: State, detail: str) -> tuple[State, str, str]:
+    """The state, answer and detail to record for a run whose worker has ended so."""
+    run = worker.run
+    collect_receipts(ledger, run)
+    # A message may have come while the ending could not be written.
+    if state == "interrupted" or (state == "done" and ledger.inbox(run.id)):
+        return *as_found(ledger, run), detail
+    answer = "\n\n".join(worker.answers[-1:] if run.job.answer_schema else worker.answers)
+    return state, answer, detail + (_withdraw_messages(ledger, run) if state == "stopped" else "")
 
 
 def as_found(ledger: Ledger, run: Run) -> tuple[State, str]:
@@ -22,7 +33,7 @@ def collect_receipts(ledger: Ledger, run: Run) -> None:
         ledger.mark_read(number for number, text in awaited.items() if text in heard)
 
 
-def withdraw_messages(ledger: Ledger, run: Run) -> str:
+def _withdraw_messages(ledger: Ledger, run: Run) -> str:
     """They must not be acted on if it goes on later. Its task stays."""
     unread = {number: text for number, text in ledger.inbox(run.id).items() if text != run.job.prompt}
     ledger.withdraw(unread)

@@ -124,6 +124,10 @@ class Ledger:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """May be nested. Nothing may be awaited inside."""
+        if self._database.in_transaction:
+            yield
+            return
         self._run("BEGIN IMMEDIATE")
         with self._database:
             yield

@@ -17,8 +17,9 @@ from pathlib import Path
 from .._errors import PiError, PikitError, SessionEndedError, describe
 from .._services import CHECKOUTS
 from .._session import Session
+from .._storage import RETRY_SECONDS, may_pass, persistently
 from .._wire import ModelRef, ThinkingLevel
-from ._aftermath import as_found, collect_receipts, withdraw_messages
+from ._aftermath import as_ended, as_found, collect_receipts
 from ._answers import check_schema
 from ._ledger import Ending, Job, Run, State
 from ._leftovers import end_commands_of, is_alive
@@ -120,9 +121,11 @@ class Supervisor:
         run = self.refreshed(run)
         if not run.active:
             self.check_revivable(run)
-        number = self.ledger.post(run.id, text)
+        with self.ledger.transaction():
+            number = self.ledger.post(run.id, text)
+            self._requeue(run)
         if not run.active:
-            self._revive(run)
+            self._launch(run)
         elif urgent and (worker := self.worker(run)):
             with suppress(PiError):
                 await worker.steer({number: text})
@@ -132,9 +135,11 @@ class Supervisor:
         run = self.refreshed(run)
         if not run.active and not all(map(self.ledger.has_read, letters)):
             self.check_revivable(run)
-        posted = self.ledger.post_once(run.id, letters)
+        with self.ledger.transaction():
+            if posted := self.ledger.post_once(run.id, letters):
+                self._requeue(run)
         if posted and not run.active:
-            self._revive(run)
+            self._launch(run)
         elif posted and (worker := self.worker(run)):
             with suppress(PiError):
                 await worker.steer_together(posted)
@@ -205,7 +210,7 @@ class Supervisor:
     async def recover(self, *, go_on: bool, wake: bool) -> None:
         """Take over from an earlier host: record what it left unfinished, and deliver what it still owed."""
         async with self._recovering:
-            await self._recover(go_on=go_on, wake=wake)
+            await persistently(lambda: self._recover(go_on=go_on, wake=wake))
 
     async def _recover(self, *, go_on: bool, wake: bool) -> None:
         for _ in range(_DYING_HOST_SECONDS * 10):
@@ -226,6 +231,8 @@ class Supervisor:
                 await self.send(unfinished, CONTINUE)
             else:
                 self._post(ending, wake=wake and ending.state != "interrupted")
+        if self.children():
+            self._keep_watching()
         await self._session.spawn(self._update_expectation(), lasting=True)
         self._workforce.changed()
 
@@ -255,9 +262,11 @@ class Supervisor:
         if excess := self._session.settings.exceeded(self.ledger, run.tree):
             raise PikitError(f"{run.name} cannot go on: {excess}. The user can raise that in settings.json.")
 
-    def _revive(self, run: Run) -> None:
-        self.ledger.update(run.id, state="queued", detail="", started=0, host=os.getpid())
-        self._launch(run)
+    def _requeue(self, run: Run) -> None:
+        if not run.active:
+            # What a silent one had answered before it was interrupted has reached nobody, and leads its next answer.
+            untold = run.answer * (run.state == "interrupted" and run.job.silent and not run.job.answer_schema)
+            self.ledger.update(run.id, state="queued", answer=untold, detail="", started=0, host=os.getpid())
 
     def _launch(self, run: Run) -> None:
         worker = Worker(
@@ -276,6 +285,9 @@ class Supervisor:
         self._session.expect(self._expecting)
         self._workforce.changed()
         self._workforce.advanced(run)
+        self._keep_watching()
+
+    def _keep_watching(self) -> None:
         self._keeping = self._keeping or self._session.spawn(self._keep_watch(), lasting=True)
 
     async def _keep_watch(self) -> None:
@@ -328,16 +340,20 @@ class Supervisor:
         return "stopped" if self.refreshed(run).detail else "over budget", objection
 
     async def _take_turn(self, run: Run) -> None:
-        while True:
+        def try_to_start() -> None:
             with self.ledger.transaction():
                 free = self.ledger.totals(run.tree)["running"] < self._session.settings.max_concurrent
                 # A child that waits for its own children holds a place, which one of them may use.
                 lent = self.depth > 0 and len(self._own) == len(self._line)
-                if run.job.at_once or (self._line[0] == run.id and (free or lent)):
-                    self._line.remove(run.id)
-                    self.ledger.update(run.id, state="running", started=time.time())
-                    break
+                if not (run.job.at_once or (self._line[0] == run.id and (free or lent))):
+                    return
+                self.ledger.update(run.id, state="running", started=time.time())
+            self._line.remove(run.id)
+
+        await persistently(try_to_start)
+        while run.id in self._line:
             await self._workforce.until_one_ends()
+            await persistently(try_to_start)
         self._workforce.one_ended()
         self._workforce.advanced(run)
 
@@ -353,19 +369,24 @@ class Supervisor:
                 worker.stop("over budget", excess)
 
     def _finish(self, worker: Worker, state: State, detail: str) -> None:
+        if not worker.outcome:
+            worker.outcome = (state, detail)
+            if worker.run.id in self._line:
+                self._line.remove(worker.run.id)
+            self._conclude(worker, state, detail)
+
+    def _conclude(self, worker: Worker, state: State, detail: str) -> None:
         run = worker.run
-        if self._own.get(run.id) is not worker:
+        try:
+            with self.ledger.transaction():
+                ending = self._record_end(run, *as_ended(self.ledger, worker, state, detail))
+        except Exception as error:
+            if not may_pass(error):
+                raise
+            asyncio.get_running_loop().call_later(RETRY_SECONDS, self._conclude, worker, state, detail)
             return
         del self._own[run.id], self._workforce.workers[run.id]
-        if run.id in self._line:
-            self._line.remove(run.id)
-        answer = "\n\n".join(worker.answers[-1:] if run.job.answer_schema else worker.answers)
-        collect_receipts(self.ledger, run)
-        if state == "interrupted":
-            state, answer = as_found(self.ledger, run)
-        if state == "stopped":
-            detail += withdraw_messages(self.ledger, run)
-        if ending := self._record_end(run, state, answer, detail):
+        if ending:
             self._post(ending, wake=worker.wakes_parent)
         self._session.spawn(self._update_expectation(), lasting=True)
         self._workforce.one_ended()
@@ -377,7 +398,9 @@ class Supervisor:
         self._session.expect(self._expecting)
 
     def _record_end(self, run: Run, state: State, answer: str, detail: str) -> Ending | None:
-        run = replace(self.refreshed(run), state=state, answer=answer, detail=detail)
+        run = self.refreshed(run)
+        answer = "\n\n".join(filter(None, (run.answer, answer)))
+        run = replace(run, state=state, answer=answer, detail=detail)
         with self.ledger.transaction():
             self.ledger.update(run.id, state=state, answer=answer, detail=detail, ended=time.time())
             # Its descendants end with it, and one in a process that has gone cannot say so itself.
@@ -390,7 +413,7 @@ class Supervisor:
         async def deliver() -> None:
             with suppress(PiError):
                 await self._session.deliver(ending.text, receipt=ending.receipt, wake=wake, shown=headline(ending.text))
-                self.ledger.settle(ending)
+                await persistently(lambda: self.ledger.settle(ending))
             self._posted.discard(ending.receipt)
 
         if ending.receipt not in self._posted:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from .._agent import Agent, AgentEvent, spend_of
 from .._errors import PikitError
 from .._session import Session
+from .._storage import may_pass, persistently
 from .._wire import Message, Usage, text_of
 from ._answers import conform, request_for
 from ._ledger import Job, Ledger, Run, State
-from ._transcripts import describe_call, read_transcript, render_transcript, save_message
+from ._transcripts import describe_call, read_session, read_transcript, render_transcript, save_message
 
 _CORRECTIONS = 2
 _REPLAY_CHARS = 200_000
@@ -37,6 +38,8 @@ class Worker:
         self.agent: Agent | None = None
         self.stopping: tuple[State, str] | None = None
         """How it is to end, once its task has been cancelled."""
+        self.outcome: tuple[State, str] | None = None
+        """How it did end. It counts as active until that is on record."""
         self.wakes_parent = True
         self.activity = "waiting for its turn"
         self.streaming = ""
@@ -47,7 +50,13 @@ class Worker:
         self._on_change = on_change
         self._on_spend = on_spend
         self._on_read = on_read
-        self._arrived: list[int] = []
+        self._arrived: tuple[float, list[int]] | None = None
+        """The time of a message that Pi has announced, and those in it that have receipts."""
+        self._read: list[int] = []
+        self._spent: list[Usage] = []
+        """These two wait here while the ledger cannot be written."""
+        self._sent_from = 0
+        """The size of the transcript before those in `_sent`."""
         self._sent: dict[str, list[int]] = {}
         self._last_entry: str | None = None
 
@@ -80,6 +89,7 @@ class Worker:
         while self._ledger.inbox(self.run.id):
             job = job_now()
             reply = await self._round(job)
+            await persistently(self._save)
             if not reply or reply.stop_reason in ("error", "aborted"):
                 break
             try:
@@ -115,15 +125,18 @@ class Worker:
         text = lead + "\n\n".join(messages.values())
         # Pi would run it as a command, and a model must not be able to type /allow.
         text = f"Message: {text}" if text.lstrip().startswith("/") else text
+        if not (self._sent or self._arrived):
+            self._sent_from = self.run.transcript.stat().st_size
         self._sent[text] = [*messages]
         return text
 
     def _note(self, event: AgentEvent) -> None:
         kind = event["type"]
         if self._arrived:
-            self._ledger.mark_read(self._arrived)
-            self._arrived = []
-            self._on_read()
+            (stamp, numbers), self._arrived = self._arrived, None
+            # Those that Pi could not save stay in the inbox.
+            saved = read_session(self.run.transcript, start=self._sent_from)
+            self._read += numbers * any(each.role == "user" and each.timestamp == stamp for each in saved)
         if kind == "message_update" and (update := event["assistantMessageEvent"])["type"] == "text_delta":
             self.activity, self.streaming = "writing", self.streaming + update["delta"]
         elif kind == "turn_start":
@@ -134,20 +147,36 @@ class Worker:
             self._note_message(event["message"])
         # Usage entries stand for descendants, which have runs of their own.
         if kind != "entry_appended" and (spent := spend_of(event)):
-            self._ledger.spend(self.run.id, Usage.model_validate(spent["usage"]))
-            self._on_spend()
+            self._spent.append(Usage.model_validate(spent["usage"]))
+        try:
+            self._save()
+        except Exception as error:
+            if not may_pass(error):
+                raise
         self._on_change()
+
+    def _save(self) -> None:
+        if self._read:
+            self._ledger.mark_read(self._read)
+            self._read = []
+            self._on_read()
+        while self._spent:
+            self._ledger.spend(self.run.id, self._spent[0])
+            del self._spent[0]
+            self._on_spend()
 
     def _note_message(self, message: dict[str, object]) -> None:
         self.streaming = ""
         if message["role"] == "user" and self._sent:
             # Messages arrive in the order in which they were sent, though an extension may have reworded one.
-            text = text_of(Message.model_validate(message).content)
+            heard = Message.model_validate(message)
+            text = text_of(heard.content)
             numbers = self._sent.pop(text if text in self._sent else next(iter(self._sent)))
             # Pi announces a message before it saves it, so a receipt waits for the next event.
             awaited = self._ledger.inbox(self.run.id, with_receipts=True)
-            self._arrived = [number for number in numbers if number in awaited]
-            self._ledger.mark_read(number for number in numbers if number not in awaited)
+            if with_receipts := [number for number in numbers if number in awaited]:
+                self._arrived = (heard.timestamp, with_receipts)
+            self._read += [number for number in numbers if number not in awaited]
         # A message that arrives as it finishes has it answer twice, and the first is often the one that matters.
         if message["role"] == "assistant" and (answer := answer_in(Message.model_validate(message))):
             self.answers.append(answer)
