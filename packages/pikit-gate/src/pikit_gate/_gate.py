@@ -105,9 +105,12 @@ class Gate:
             self._audit(call.tool_name, str(call.input.get("command", call.tool_name)), broken, Ruling("refused"))
             raise
         ruling, findings = await self._rule(text, verdict, settings)
-        # After the reply, so that Pi does not wait for the disk.
         final = Verdict((*findings,), verdict.effects)
-        asyncio.get_running_loop().call_soon(self._audit, call.tool_name, text, final, ruling)
+        if ruling.refusal is not None or verdict.level is Level.SAFE:
+            # After the reply, so that Pi does not wait for the disk.
+            asyncio.get_running_loop().call_soon(self._audit, call.tool_name, text, final, ruling)
+        elif failure := self._audit(call.tool_name, text, final, ruling):
+            return Refuse(f"Not run, because the gate could not put it on record: {failure}")
         if ruling.refusal is None:
             self.keeper.expect(call, verdict)
             self._prepare_sieve(call, text, verdict)
@@ -246,7 +249,7 @@ class Gate:
         except SettingsError as error:
             session.notify(f"Low risk is allowed for this session only: {error}", "warning")
 
-    def _audit(self, tool: str, text: str, verdict: Verdict, ruling: Ruling) -> None:
+    def _audit(self, tool: str, text: str, verdict: Verdict, ruling: Ruling) -> sqlite3.Error | None:
         session, redact = self._session, self.keeper.redact
         call, reason = (printable(clip(redact(each), 2000)) for each in (text, verdict.deciding.reason))
         who = (session.origin.id, session.agent_name or "", printable(self.policy.cwd))
@@ -254,3 +257,5 @@ class Gate:
             self.store.audit(Entry(time.time(), *who, tool, call, str(verdict.level), ruling.outcome, reason))
         except sqlite3.Error as error:
             session.notify(f"The gate cannot write its audit trail: {error}", "warning", once=True)
+            return error
+        return None
