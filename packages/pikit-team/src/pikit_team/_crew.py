@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
-from pikit_core.supervision import Supervisor
+from pikit_core.supervision import Supervisor, persistently
 
 from ._headless import HeadlessKeeper
 from ._outpost import collect_spend
@@ -94,7 +94,7 @@ class Crew:
             try:
                 while self._tending[key] and team in self._teams:
                     self._tending[key] = False
-                    await keeper.tend()
+                    await persistently(keeper.tend)
             finally:
                 del self._tending[key]
 

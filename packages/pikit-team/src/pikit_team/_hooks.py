@@ -46,7 +46,7 @@ async def start(session: TeamSession, event: SessionStart) -> None:
         if not office.teams:
             await Presence.of(session).join_from_pane(str(address))
         return
-    await _leading.resume(session)
+    awaited = await _leading.resume(session)
     if flags.get(hub.FLAG) or flags.get(hub.SOLO_FLAG) or Hub.of(session).active:
         await Hub.of(session).start(from_command_line=event.reason == "startup")
     else:
@@ -55,7 +55,7 @@ async def start(session: TeamSession, event: SessionStart) -> None:
             await persona.take_on(str(name))
         await rooms.rejoin(session, purpose=persona.role.description if persona.role else "")
         await session.set_tools_active(_toolsets.COMS if office.room else ())
-    if name := flags.get(TEAM_FLAG):
+    if (name := flags.get(TEAM_FLAG)) and slug(str(name)) not in awaited:
         await _leading.open_team(session, str(name), "peers")
     office.look()
 

@@ -1,5 +1,6 @@
 """Finding the team that a session means, and taking the lead of one."""
 
+import asyncio
 import json
 import os
 from contextlib import suppress
@@ -15,6 +16,7 @@ from ._store.teams import TeamKind
 from ._views import overview
 
 _RECORD = "lead"
+_HANDOVER_SECONDS = 30
 _DUTIES = {
     "workflow": "You lead this team. Its members do the work and pikit moves it from phase to phase: do not do the "
     "task yourself. Only the user approves or rejects.",
@@ -83,17 +85,32 @@ async def take_lead(session: TeamSession, team: Team) -> Seat:
     return seat
 
 
-async def resume(session: TeamSession) -> None:
-    """The teams that this session led, or the one from which it was copied."""
+async def resume(session: TeamSession) -> list[str]:
+    """The teams that this session led, or the one from which it was copied. Returns those that it must wait for."""
     store = session.shared(Store)
     teams = [team for team, member in Team.of_session(store, session.id) if Seat(team, member.name).leads]
     for repository, name in await session.records(_RECORD):
         teams += [team for team in Team.within(store, repository) if team.name == name]
+    awaited = []
     for team in dict.fromkeys(teams):
         try:
             await take_lead(session, team)
         except PikitError as error:
-            session.notify(str(error), "warning")
+            if team.member(LEAD).session == session.id:
+                awaited.append(team.name)
+                session.spawn(_lead_after_handover(session, team))
+            else:
+                session.notify(str(error), "warning")
+    return awaited
+
+
+async def _lead_after_handover(session: TeamSession, team: Team) -> None:
+    """A Pi that has this same session open, such as a browser's, is asked to let go only once this one has started."""
+    for _ in range(_HANDOVER_SECONDS * 10):
+        if not team.member(LEAD).present:
+            break
+        await asyncio.sleep(0.1)
+    await take_lead(session, team)
 
 
 def would_lead(file: str | None, team: Team) -> bool:

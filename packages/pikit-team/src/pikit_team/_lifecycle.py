@@ -4,13 +4,14 @@ import asyncio
 from contextlib import suppress
 
 from pikit_core import PikitError
-from pikit_core.supervision import CONTINUE
+from pikit_core.supervision import CONTINUE, answer_in, read_session
 
 from ._store import LEAD, USER, Mailbox, Member, Team
 from ._store.mailbox import Result
 from ._workflow import Workflow, plays_a_part
 
 _STOPPING_SECONDS = 20
+TAIL_BYTES = 2_000_000
 
 
 def begin_work(team: Team, name: str) -> None:
@@ -26,6 +27,13 @@ def transcript_size(member: Member) -> int:
     with suppress(OSError):
         return member.file.stat().st_size
     return 0
+
+
+def untold_answers(team: Team, name: str) -> list[str]:
+    """Those in a pane's transcript that the lead has not had, since its Pi or host ended before it could report."""
+    told = max((each.sent for each in Mailbox(team).results(name) if each.text), default=0)
+    messages = read_session(team.member(name).file, last_bytes=TAIL_BYTES)
+    return [answer for each in messages if each.timestamp > told * 1000 and (answer := answer_in(each))]
 
 
 def report(

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from pikit_core import PikitError
+from pikit_core.supervision import persistently
 
 from ._crew import Crew
 from ._envelopes import envelope, headline
@@ -143,7 +144,7 @@ class Office:
     def _rung(self) -> None:
         async def look() -> None:
             self._due = False
-            self.look()
+            await persistently(self.look)
 
         if not self._due:
             self._due = True
@@ -164,7 +165,7 @@ class Office:
         await self.session.deliver(
             text, receipt=letter.receipt, wake=bool(letter.wake), shown=headline(seat.team, letter)
         )
-        seat.mail.mark_read([letter])
+        await persistently(lambda: seat.mail.mark_read([letter]))
         self._handed.discard(letter.id)
         self.asks += [letter] * (letter.kind == "ask")
         self._rung()

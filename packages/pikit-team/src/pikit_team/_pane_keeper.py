@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from pikit_core import CHECKOUTS, PikitError, ProgramError, one_line
 
-from ._lifecycle import report
+from ._lifecycle import report, untold_answers
 from ._panes import Pane, pane_file
 from ._settings import TeamSession
 from ._store import LEAD, Mailbox, Member, Team
@@ -14,7 +14,7 @@ from ._store import LEAD, Mailbox, Member, Team
 FLAG = "team-member"
 VARIABLE = "PIKIT_TEAM_PANE"
 """Lets Pi tell, without asking the host, that a hook is not for this session."""
-_STARTING_SECONDS, _LEAVING_SECONDS = 120, 5
+_STARTING_SECONDS, _RETURNING_SECONDS, _LEAVING_SECONDS = 120, 15, 5
 
 
 class PaneKeeper:
@@ -29,6 +29,7 @@ class PaneKeeper:
         """The last letter for which it was started, so that one which cannot start is not tried for ever."""
 
     async def tend(self) -> None:
+        await self._await_a_new_host()
         member = self._member
         if member.stopped:
             await self._close()
@@ -46,6 +47,13 @@ class PaneKeeper:
     def _member(self) -> Member:
         return self._team.member(self._name)
 
+    async def _await_a_new_host(self) -> None:
+        """If only its host has died, its pane is still there and its Pi starts another."""
+        for _ in range(_RETURNING_SECONDS * 5):
+            if self._has_process() or not (pane := self._member.pane) or not await Pane.parse(pane).exists():
+                return
+            await asyncio.sleep(0.2)
+
     def _has_process(self) -> bool:
         return self._has_come() and self._member.present
 
@@ -59,9 +67,10 @@ class PaneKeeper:
         self._seen_alive, self._tried = False, self._last_unread()
         with suppress(OSError):
             why += f" {one_line(self._log.read_text(errors='replace')[-500:], 500)}".rstrip()
+        untold = untold_answers(self._team, self._name)
         with self._team.store.transaction():
             self._team.update(self._name, pane="")
-            report(self._team, self._name, "failed", "", note=why)
+            report(self._team, self._name, "failed", "\n\n".join(untold), note=why)
 
     async def _open(self) -> None:
         team, job, own = self._team, self._member.job, Pane.required()

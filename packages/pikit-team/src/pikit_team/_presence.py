@@ -7,17 +7,15 @@ from dataclasses import replace
 from functools import partial
 
 from pikit_core import CHECKOUTS, Message, PikitError
-from pikit_core.supervision import CONTINUE, Supervisor, answer_in, read_session
+from pikit_core.supervision import CONTINUE, Supervisor, answer_in, persistently, read_session
 
-from ._lifecycle import begin_work, report
+from ._lifecycle import TAIL_BYTES, begin_work, report, untold_answers
 from ._office import Office
 from ._outpost import follow_the_lead
 from ._panes import Pane
 from ._settings import TeamSession
 from ._store import LEAD, Letter, Seat, Team
 from ._store.mailbox import Result
-
-_TAIL_BYTES = 2_000_000
 
 
 class Presence:
@@ -50,13 +48,19 @@ class Presence:
                 team.update(name, bell="")
             seat = office.sit(team, replace(member, activity="idle", pane=str(Pane.own() or "")))
         if not seat:
+            # It would stay for good, as a second writer of the member's transcript.
+            self._session.spawn(self._leave(), lasting=True)
             raise PikitError(f"Another Pi is {name} of {team.name}.")
         follow_the_lead(self._session, team)
         office.watchers |= {"stop": self._obey_stop, "origin": partial(follow_the_lead, self._session, team)}
-        last = next(reversed(read_session(seat.member.file, last_bytes=_TAIL_BYTES)), None)
-        if last and answer_in(last) and not self._has_reported(seat, last):
-            await self._report(seat, last, answer_in(last))
-        elif last and not answer_in(last) and member.busy and not await self._is_running():
+        last = next(reversed(read_session(seat.member.file, last_bytes=TAIL_BYTES)), None)
+        self._last, self._answers = last, untold_answers(team, name)
+        if await self._is_running():
+            self.started()
+        elif last and answer_in(last):
+            if self._answers:
+                await self.settled(aborted=False)
+        elif last and member.busy:
             self._session.spawn(self._session.deliver(CONTINUE, receipt=os.urandom(8).hex()), lasting=True)
 
     def started(self) -> None:
@@ -77,7 +81,8 @@ class Presence:
         if message.usage and self.pane_seat:
             Supervisor.of(session).ledger.charge(session.origin.id, session.id, message.usage)
         if answer := answer_in(message):
-            self._answers.append(answer)
+            # A new host may have found it in the transcript already.
+            self._answers += [answer] * (self._answers[-1:] != [answer])
             self._reply_to_asks(answer)
 
     async def settled(self, *, aborted: bool) -> None:
@@ -126,13 +131,9 @@ class Presence:
             with suppress(PikitError):
                 note = await checkouts.hand_back(job.cwd)
         outcome: Result = "failed" if failed else "completed"
-        report(seat.team, seat.name, outcome, answer, note=note, last_read=read)
+        await persistently(lambda: report(seat.team, seat.name, outcome, answer, note=note, last_read=read))
         if self._running:
             begin_work(seat.team, seat.name)
-
-    def _has_reported(self, seat: Seat, answer: Message) -> bool:
-        results = seat.mail.results(seat.name)
-        return any(each.kind == "completed" and each.sent * 1000 >= answer.timestamp for each in results)
 
     def _reply_to_asks(self, answer: str) -> None:
         asks, self._office.asks = self._office.asks, []
@@ -143,15 +144,15 @@ class Presence:
         """It is, if only its Python host was replaced."""
         return not await self._session.call("ctx.isIdle")
 
-    def _obey_stop(self) -> None:
-        async def leave() -> None:
-            await self._session.call("ctx.abort")
-            await self._session.call("ctx.shutdown")
+    async def _leave(self) -> None:
+        await self._session.call("ctx.abort")
+        await self._session.call("ctx.shutdown")
 
+    def _obey_stop(self) -> None:
         seat = self.pane_seat
         if not seat or seat.member.stopped:
             del self._office.watchers["stop"]
-            self._session.spawn(leave(), lasting=True)
+            self._session.spawn(self._leave(), lasting=True)
 
 
 def give_replies(seat: Seat, asks: list[Letter], text: str) -> None:
