@@ -12,6 +12,7 @@ from pikit_core import Agent, Answer, PiError, PikitError, Question, is_open_els
 
 from .._protocol import BROWSER_FLAG, Status
 from .._questions import Questions
+from .absence import is_being_opened
 from .hub import Hub, Live
 
 _MAX_PIS = 32
@@ -103,7 +104,9 @@ class BrowserPis:
             if live := self._hub.live(session):
                 return live
             if not (pi := self.of(session)):
-                if file:
+                while file and not self._hub.live(session) and is_being_opened(file):  # noqa: ASYNC110
+                    await asyncio.sleep(0.05)
+                if file and not self._hub.live(session):
                     await require_closed(file)
                 if live := self._hub.live(session):
                     return live

@@ -89,7 +89,7 @@ class Caller:
             # A command can give it another session.
             own.session, own.file = identity.id, identity.file and identity.file.resolve()
         self._live = Live(identity, self.peer, status)
-        site.hub.attached.append(self._live)
+        site.hub.attach(self._live)
         site.on_new_address.add(self._renew_link)
         self._renew_link()
         site.catalogue.outdate()

@@ -12,11 +12,12 @@ from typing import Any
 from pikit_core import Peer, PikitError, clip, printable
 
 from .._protocol import Asked, Draft, Identity, Status
+from .absence import Absence
 from .errors import RefusedError
 from .views import Note
 
 _REPLY_SECONDS = 20
-_AWAY_SECONDS = 2
+_HOSTLESS_SECONDS = 15
 _FETCH_SECONDS = 0.2
 _NOTES_KEPT, _NOTE_CHARS, _SESSIONS_WITH_NOTES = 30, 20_000, 50
 
@@ -67,7 +68,7 @@ class Hub:
     def __init__(self) -> None:
         self.attached: list[Live] = []
         self.notes: dict[str, deque[Note]] = {}
-        self._back_by: dict[str, float] = {}
+        self._absent: dict[str, Absence] = {}
         self._listeners: set[Callable[[], object]] = set()
 
     def live(self, session: str) -> Live | None:
@@ -75,16 +76,23 @@ class Hub:
 
     async def live_again(self, session: str) -> Live | None:
         """A Pi that moves to a worktree, or whose host restarts, is away for a moment and must not look closed."""
-        while not (live := self.live(session)) and time.monotonic() < self._back_by.get(session, 0):  # noqa: ASYNC110
+        deadline = time.monotonic() + _HOSTLESS_SECONDS
+        while not (live := self.live(session)) and (absence := self._absent.get(session)) and absence.may_end:
+            if time.monotonic() > deadline:
+                raise PikitError("This session is open in a terminal where pikit has stopped. Type /reload there.")
             await asyncio.sleep(0.02)
         return live
 
+    def attach(self, live: Live) -> None:
+        self.attached.append(live)
+        for absence in self._absent.values():
+            absence.note_host_of(live.identity.pi)
+
     def detach(self, live: Live) -> None:
         self.attached.remove(live)
-        now = time.monotonic()
-        self._back_by = {session: until for session, until in self._back_by.items() if until > now}
+        self._absent = {session: absence for session, absence in self._absent.items() if absence.may_end}
         if not live.identity.token:
-            self._back_by[live.identity.id] = now + _AWAY_SECONDS
+            self._absent[live.identity.id] = Absence(live.identity)
 
     def changed(self) -> None:
         for listener in [*self._listeners]:

@@ -5,9 +5,10 @@ from typing import Any
 
 from pikit_core import ModelRef, PikitError
 
-from .._protocol import Choices
+from .._protocol import BROWSER_FLAG, Choices
 from .._settings import WebSession
 from .activity import Activity
+from .takeover import RECORD
 
 # Pi's editor takes these itself. From anywhere else they would go to the model as text.
 _TERMINAL_COMMANDS = (
@@ -20,6 +21,8 @@ async def obey(session: WebSession, activity: Activity, order: str, params: dict
     match order:
         case "prompt":
             await _check_prompt(session, activity, params["text"])
+            if session.flags.get(BROWSER_FLAG) and not await session.records(RECORD):
+                await session.record(RECORD, True)
             await session.submit(
                 params["text"], params["images"], deliver_as="steer" if params["steer"] else "followUp"
             )

@@ -1,17 +1,21 @@
 """Taking a session from the Pi that the daemon runs for it, so that its file has one writer."""
 
+import asyncio
 import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pikit_core import open_sessions
+from pikit_core.events import Handled, Input
 
 from .._discovery import NoDaemonError, ask_daemon
 from .._protocol import BROWSER_FLAG
 from .._settings import WebSession
 
 REOPEN = "--reopen"
+RECORD = "browser"
+"""Marks a session that has been run from a browser, so that no other has its prompts wait for this package."""
 
 
 async def release(session: WebSession, file: Path | None) -> Any:
@@ -22,13 +26,55 @@ async def release(session: WebSession, file: Path | None) -> Any:
     return None
 
 
+class Typed(Input):
+    images: list[dict[str, Any]] | None = None
+
+
+class Takeover:
+    """Pi reads its file before any extension loads, and the other may have gone on writing since.
+
+    The session is then opened again, which would drop a prompt that is just starting. So prompts wait, and go along.
+    """
+
+    def __init__(self, session: WebSession) -> None:
+        self._session = session
+        self._held: list[Typed] | None = None
+        self._deciding = session.spawn(self._decide())
+
+    async def hold(self, typed: Typed) -> Handled | None:
+        await asyncio.shield(self._deciding)
+        if self._held is None:
+            return None
+        self._held.append(typed)
+        return Handled()
+
+    async def reopen(self, said: str) -> None:
+        session = self._session
+        try:
+            session = await session.switch(session.file)
+            session.notify(said, "warning")
+        finally:
+            held, self._held = self._held or [], None
+            for typed in held:
+                await session.submit(typed.text, typed.images or ())
+
+    async def _decide(self) -> None:
+        session = self._session
+        if not (taken := await release(session, session.file)):
+            return
+        said = taken["said"]
+        if not taken["last"] or await session.call("ctx.sessionManager.getEntry", taken["last"]):
+            session.notify(said)
+        elif session.mode in ("tui", "rpc") and await session.call("ctx.isIdle"):
+            self._held = []
+            await session.submit(f"/web {REOPEN} {said}")
+        else:
+            session.notify(f"{said} This Pi began before its last steps, which are on another branch.", "warning")
+
+
 async def take_over(session: WebSession) -> None:
-    """Pi reads its file before any extension loads, and the other may have gone on writing since."""
-    if not (taken := await release(session, session.file)):
-        return
-    if not taken["last"] or await session.call("ctx.sessionManager.getEntry", taken["last"]):
-        session.notify(taken["said"])
-    elif session.mode in ("tui", "rpc") and await session.call("ctx.isIdle"):
-        await session.submit(f"/web {REOPEN} {taken['said']}")
-    else:
-        session.notify(f"{taken['said']} This Pi began before its last steps, which are on another branch.", "warning")
+    session.state(Takeover)
+
+
+async def hold(session: WebSession, typed: Typed) -> Handled | None:
+    return await session.state(Takeover).hold(typed)
