@@ -27,7 +27,7 @@ def lint(session: nox.Session) -> None:
     session.install(*PINS, "--editable", ".", *GROUPS["test"], *GROUPS["lint"], *GROUPS["release"])
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
-    session.run("mypy", *(f"packages/{package}/src" for package in PACKAGES), "bench", *SCRIPTS)
+    session.run("mypy", *(f"packages/{package}/src" for package in PACKAGES), "bench", "soak", *SCRIPTS)
     contract = Path(session.create_tmp()) / "imports.ini"
     contract.write_text(_import_contract())
     session.run("lint-imports", "--no-cache", "--no-logo", str(contract))
@@ -105,6 +105,13 @@ def bench(session: nox.Session) -> None:
     """Timings beside bare Pi, with every package installed. Arguments pick rows by name."""
     _install_all(session)
     session.run("python", "-m", "bench", *session.posargs)
+
+
+@nox.session
+def soak(session: nox.Session) -> None:
+    """A thousand turns with every package, while things are killed and fail: `-- [--seed N] [--turns N]`."""
+    _install_all(session)
+    session.run("python", "-m", "soak", *session.posargs)
 
 
 @nox.session(venv_backend="none")
