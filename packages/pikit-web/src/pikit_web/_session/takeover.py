@@ -3,11 +3,12 @@
 import asyncio
 import os
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pikit_core import open_sessions
-from pikit_core.events import Handled, Input
+from pikit_core.events import Handled, Input, SessionStart
 
 from .._discovery import NoDaemonError, ask_daemon
 from .._protocol import BROWSER_FLAG
@@ -39,10 +40,14 @@ class Takeover:
     def __init__(self, session: WebSession) -> None:
         self._session = session
         self._held: list[Typed] | None = None
-        self._deciding = session.spawn(self._decide())
+        self.caught_up = session.spawn(self._catch_up())
+
+    @cached_property
+    def decided(self) -> asyncio.Task[None]:
+        return self._session.spawn(self._decide())
 
     async def hold(self, typed: Typed) -> Handled | None:
-        await asyncio.shield(self._deciding)
+        await asyncio.shield(self.decided)
         if self._held is None:
             return None
         self._held.append(typed)
@@ -58,22 +63,35 @@ class Takeover:
             for typed in held:
                 await session.submit(typed.text, typed.images or ())
 
-    async def _decide(self) -> None:
+    async def _catch_up(self) -> str | None:
+        """What to say if the session has to be opened again."""
         session = self._session
         if not (taken := await release(session, session.file)):
-            return
-        said = taken["said"]
+            return None
+        said: str = taken["said"]
         if not taken["last"] or await session.call("ctx.sessionManager.getEntry", taken["last"]):
             session.notify(said)
         elif session.mode in ("tui", "rpc") and await session.call("ctx.isIdle"):
-            self._held = []
-            await session.submit(f"/web {REOPEN} {said}")
+            # At once, so that whatever is written before then, such as a child's result, follows the other's steps.
+            await session.call("ctx.sessionManager.setSessionFile", session.file)
+            return said
         else:
             session.notify(f"{said} This Pi began before its last steps, which are on another branch.", "warning")
+        return None
+
+    async def _decide(self) -> None:
+        if said := await self.caught_up:
+            self._held = []
+            await self._session.submit(f"/web {REOPEN} {said}")
 
 
 async def take_over(session: WebSession) -> None:
-    session.state(Takeover)
+    await asyncio.shield(session.state(Takeover).decided)
+
+
+async def catch_up(session: WebSession, _event: SessionStart) -> None:
+    """As an interceptor, so that it comes before the observers that deliver what the session is owed."""
+    await asyncio.shield(session.state(Takeover).caught_up)
 
 
 async def hold(session: WebSession, typed: Typed) -> Handled | None:
