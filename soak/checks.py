@@ -71,8 +71,9 @@ class Audit:
         yield from self._once("members' answers", answers, marks_in(_ENDING.sub("", self._news), "answer"))
 
     def _notes(self) -> Iterator[str]:
+        """In the body's last line, since the title has the mark too."""
         files = self._world.sandbox.agent_dir.glob("memory/projects/*/*.md")
-        found = [mark for file in files for mark in {*marks_in(file.read_text(), "note")}]
+        found = [mark for file in files for mark in marks_in(file.read_text().strip().rpartition("\n")[2], "note")]
         yield from self._once("notes", self._confirmed("memory_capture", "note"), found)
 
     def _checkpoints(self) -> Iterator[str]:

@@ -21,6 +21,7 @@ from .world import PATIENCE_SECONDS, SoakError, World
 _STORMY_SHARE = 0.6
 _FAULT_CHANCE = 0.15
 _AUDIT_EVERY = 100
+_ENOUGH_TURNS = 200
 _QUIET_SECONDS = 1
 # Longer than the gate waits for an answer.
 _STALLED_SECONDS = 40
@@ -52,14 +53,16 @@ class Run:
 
     async def finish(self) -> None:
         world = self._world
-        # A member in a pane and the daemon are meant to outlive Pi.
-        await self._prompt([call("task_stop", task_id="eve")])
+        # A member in a pane and the daemon are meant to outlive Pi. On a slow machine, a reply can time out.
+        await self._prompt([call("task_stop", task_id="eve")] * 3)
         await world.pi.close()
         await world.pikit("web", "stop")
         deadline = time.monotonic() + PATIENCE_SECONDS / 4
         while (left := [*{*world.processes.all()} - world.own_processes]) and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(0.1)
         problems = [f"Process {each.pid} is left: {command_of(each)}" for each in left]
+        if world.marks.turn >= _ENOUGH_TURNS:
+            problems += [f"There were no {what} to check." for what, count in self.checked.items() if not count]
         if problems := [*problems, *Audit(world).problems(), *self.gauges.problems()]:
             raise SoakError(*problems)
 

@@ -51,8 +51,8 @@ def said_to(sandbox, text):
 
 
 def test_the_soak_does_a_few_turns(chromium):
-    # With this seed they have no fault.
-    command = [sys.executable, "-m", "soak", "--seed", "1", "--turns", "2"]
+    # With this seed they have no fault or question, and so nothing that depends on time.
+    command = [sys.executable, "-m", "soak", "--seed", "3", "--turns", "2"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert result.stdout.endswith("Passed.\n"), result.stdout + result.stderr
 
