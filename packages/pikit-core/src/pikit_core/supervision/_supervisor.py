@@ -222,7 +222,8 @@ class Supervisor:
             orphans = []
         if orphans:
             await asyncio.to_thread(end_commands_of, {run.id for run in orphans})
-        for run in orphans:
+        # Meanwhile the session may have been opened again, and its new supervisor have had them go on.
+        for run in (each for each in orphans if self.refreshed(each) == each and not self.worker(each)):
             collect_receipts(self.ledger, run)
             self._record_end(run, *as_found(self.ledger, run), "")
         for ending in self.ledger.owed(self._session.id, self._session.feature.name):
