@@ -164,3 +164,28 @@ async def test_a_member_in_a_pane_keeps_its_pi_when_its_host_is_killed(sandbox):
     await eventually(lambda: said_to(sandbox, "worth the wait"))
     assert not said_to(sandbox, "<status>failed")
     assert [each.parent() for each in hosts_in_panes(sandbox)] == [pi]
+
+
+async def test_a_prompt_that_is_typed_during_a_takeover_follows_the_browsers_last_steps(web):
+    file, hold = web.save("one", "before", "yes"), web.sandbox.write("hold", "")
+    await web.start()
+    watcher = await web.watch("one")
+    await web.prompt("one", "first")
+    await watcher.sees("ok")
+    # It has read the file by the time that it loads this.
+    slow = f"""
+        import {{ existsSync, writeFileSync }} from "node:fs";
+        export default async () => {{
+          writeFileSync({json.dumps(f"{hold}.loaded")}, "");
+          while (existsSync({json.dumps(str(hold))})) await new Promise((done) => setTimeout(done, 20));
+        }};
+    """
+    pi = await web.sandbox.rpc("--session", file, "--extension", web.sandbox.write("slow.js", slow))
+    await eventually(hold.with_suffix(".loaded").exists)
+    web.model.script("meanwhile", "the end")
+    await web.prompt("one", "second")
+    await watcher.sees("meanwhile")
+    hold.unlink()
+    await pi.prompt("typed")
+    await watcher.sees("the end")
+    assert watcher.texts == ["before", "yes", "first", "ok", "second", "meanwhile", "typed", "the end"]

@@ -5,7 +5,7 @@ from pathlib import Path
 from pikit_core import Feature, When, events
 from pikit_core.supervision import supervise
 
-from . import _commands, _delegate, _hooks, _pane_keeper, _peer_tools, _personas, _task_tools, _toolsets
+from . import _commands, _delegate, _hooks, _leading, _pane_keeper, _peer_tools, _personas, _task_tools, _toolsets
 from ._coms import command as _coms_command
 from ._coms import rooms as _rooms
 from ._coms import tools as _coms_tools
@@ -57,6 +57,7 @@ feature.flag(_rooms.PURPOSE_FLAG, "What to tell the room that this session is fo
 feature.flag(_pane_keeper.FLAG, "Set by a lead, for the member that it starts in a pane", default="")
 
 feature.intercept(events.SessionStart, timeout=60)(_hooks.start)
+feature.on(events.SessionStart)(_leading.lead_after_handover)
 feature.intercept(events.SessionBeforeSwitch, only=["new", "resume"])(_hooks.ask_before_switch)
 feature.intercept(events.SessionShutdown)(_hooks.leave)
 feature.intercept(events.Input, timeout=None)(_hooks.admit)

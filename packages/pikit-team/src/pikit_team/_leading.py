@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 
 from pikit_core import PikitError, checkout_of, one_line
+from pikit_core.events import SessionStart
 
 from . import _toolsets
 from ._office import Office
@@ -91,26 +92,31 @@ async def resume(session: TeamSession) -> list[str]:
     teams = [team for team, member in Team.of_session(store, session.id) if Seat(team, member.name).leads]
     for repository, name in await session.records(_RECORD):
         teams += [team for team in Team.within(store, repository) if team.name == name]
-    awaited = []
+    awaited = session.state(_awaited)
     for team in dict.fromkeys(teams):
         try:
             await take_lead(session, team)
         except PikitError as error:
             if team.member(LEAD).session == session.id:
-                awaited.append(team.name)
-                session.spawn(_lead_after_handover(session, team))
+                awaited.append(team)
             else:
                 session.notify(str(error), "warning")
-    return awaited
+    return [team.name for team in awaited]
 
 
-async def _lead_after_handover(session: TeamSession, team: Team) -> None:
-    """A Pi that has this same session open, such as a browser's, is asked to let go only once this one has started."""
-    for _ in range(_HANDOVER_SECONDS * 10):
-        if not team.member(LEAD).present:
-            break
-        await asyncio.sleep(0.1)
-    await take_lead(session, team)
+def _awaited(_session: TeamSession) -> list[Team]:
+    """Those that another Pi leads with this same session open, such as a browser's that is about to let go."""
+    return []
+
+
+async def lead_after_handover(session: TeamSession, _event: SessionStart) -> None:
+    """As an observer, so that no mail is delivered before this Pi has caught up with the other's last steps."""
+    for team in session.state(_awaited):
+        for _ in range(_HANDOVER_SECONDS * 10):
+            if not team.member(LEAD).present:
+                break
+            await asyncio.sleep(0.1)
+        await take_lead(session, team)
 
 
 def would_lead(file: str | None, team: Team) -> bool:

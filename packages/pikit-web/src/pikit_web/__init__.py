@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pikit_core import Answer, Feature, Question
+from pikit_core import Answer, Feature, Question, When
 from pikit_core.events import Notice, SessionBeforeSwitch, SessionShutdown, SessionStart
 
 from ._protocol import BROWSER_FLAG
@@ -20,6 +20,9 @@ feature.flag(BROWSER_FLAG, "Used by the web daemon for the sessions that it star
 feature.command("web")(commands.web)
 feature.command("web-background")(commands.background)
 feature.command("web-tailscale", complete=lambda _session, _prefix: ["on", "off", "status"])(commands.tailscale)
+_AFTER_A_BROWSER = When(record=takeover.RECORD)
+feature.intercept(SessionStart, when=_AFTER_A_BROWSER, timeout=30)(takeover.catch_up)
+feature.intercept(takeover.Typed, when=_AFTER_A_BROWSER, timeout=30)(takeover.hold)
 
 
 def attachment_of(session: WebSession) -> Attachment:
