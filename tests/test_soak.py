@@ -189,3 +189,4 @@ async def test_a_prompt_that_is_typed_during_a_takeover_follows_the_browsers_las
     await pi.prompt("typed")
     await watcher.sees("the end")
     assert watcher.texts == ["before", "yes", "first", "ok", "second", "meanwhile", "typed", "the end"]
+    assert web.model.requests[-1].texts("assistant") == ["yes", "ok", "meanwhile"]

@@ -42,7 +42,8 @@ async def test_every_tool_runs_for_three_scarce_calls_and_another_pi_spends_none
         "get_file": ({}, "Checkout"),
     }
     assert {f"figma_{name}" for name in cases} == {*feature.tools}
-    steps = [call(f"figma_{name}", **{"fileKey": LINK, **given}) for name, (given, _) in cases.items()]
+    steps = [call(f"figma_{name}", **{"fileKey": LINK} | given) for name, (given, _) in cases.items()]
+    steps[-2] = call("figma_configure_auth")
     results = await figma.run(await sandbox.rpc(), *steps)
     for (_, expected), result in zip(cases.values(), results, strict=True):
         assert expected in result

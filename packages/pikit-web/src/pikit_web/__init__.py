@@ -20,9 +20,7 @@ feature.flag(BROWSER_FLAG, "Used by the web daemon for the sessions that it star
 feature.command("web")(commands.web)
 feature.command("web-background")(commands.background)
 feature.command("web-tailscale", complete=lambda _session, _prefix: ["on", "off", "status"])(commands.tailscale)
-_AFTER_A_BROWSER = When(record=takeover.RECORD)
-feature.intercept(SessionStart, when=_AFTER_A_BROWSER, timeout=30)(takeover.catch_up)
-feature.intercept(takeover.Typed, when=_AFTER_A_BROWSER, timeout=30)(takeover.hold)
+feature.intercept(SessionStart, when=When(record=takeover.RECORD), timeout=30)(takeover.take_over)
 
 
 def attachment_of(session: WebSession) -> Attachment:
@@ -38,9 +36,9 @@ for _event, _only in WATCHED.items():
 
 
 @feature.on(SessionStart)
-async def attach(session: WebSession, _event: SessionStart) -> None:
+async def attach(session: WebSession, event: SessionStart) -> None:
     attachment_of(session).show_link()
-    await takeover.take_over(session)
+    await takeover.take_over(session, event)
 
 
 @feature.on(Notice)

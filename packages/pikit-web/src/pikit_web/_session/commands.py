@@ -5,15 +5,12 @@ from pikit_core import PikitError, settings_file, spelling
 from .._discovery import ask_daemon
 from .._protocol import Publication
 from .._settings import WebSession
-from .takeover import REOPEN, Takeover
 
 
-async def web(session: WebSession, text: str) -> None:
+async def web(session: WebSession, _text: str) -> None:
     """Show the link that opens this session in a browser"""
-    if text.startswith(REOPEN) and session.file:
-        return await session.state(Takeover).reopen(text.removeprefix(REOPEN).strip())
     await _start()
-    return await _show_link(session, "")
+    await _show_link(session, "")
 
 
 async def background(session: WebSession, _text: str) -> None:

@@ -4,9 +4,9 @@ CREATE TABLE subscriptions (endpoint TEXT PRIMARY KEY, device TEXT NOT NULL, key
 CREATE TABLE prompts (id TEXT PRIMARY KEY, at REAL NOT NULL, taken INTEGER NOT NULL);
 CREATE INDEX prompts_by_age ON prompts (at);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-INSERT INTO devices VALUES ('fbc9d8', '@DIGEST@', 'A browser', 1798903097.1564562, 1798903115.7213593);
-INSERT INTO subscriptions VALUES ('http://127.0.0.1:9/device', 'fbc9d8', '{"auth": "a", "p256dh": "p"}');
-INSERT INTO prompts VALUES ('sent-once', 1798903107.1631224, 1);
-INSERT INTO facts VALUES ('route', '["", "box.tail1.ts.net", 8443, "http://127.0.0.1:25275"]');
+INSERT INTO devices VALUES ('2b6dca', '@DIGEST@', 'A browser', 1798905432.1842334, 1798905438.1892195);
+INSERT INTO subscriptions VALUES ('http://127.0.0.1:9/device', '2b6dca', '{"auth": "a", "p256dh": "p"}');
+INSERT INTO prompts VALUES ('sent-once', 1798905435.1975803, 1);
+INSERT INTO facts VALUES ('route', '["", "box.tail1.ts.net", 8443, "http://127.0.0.1:24675"]');
 INSERT INTO facts VALUES ('order', '["first", "third", "second"]');
 INSERT INTO facts VALUES ('vapid', '["@PRIVATE@", "@PUBLIC@", "@FOR_BROWSERS@"]');
