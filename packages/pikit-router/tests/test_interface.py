@@ -25,7 +25,7 @@ async def test_picking_auto_a_failover_and_usage_on_the_screen(stage):
     terminal.press("Enter")
     await terminal.hides("[auto]")
     await terminal.submit("add a flag")
-    screen = await terminal.shows("the answer", "Auto (auto) • (scripted) second • medium")
+    screen = await terminal.shows("moving on from scripted/first", "the answer", "(scripted) second • medium")
     assert "429" not in screen
     assert "Error" not in screen
     await terminal.submit("/usage routing ")

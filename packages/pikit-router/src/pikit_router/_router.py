@@ -105,7 +105,7 @@ class Router:
         if failure and on_auto and not (self._alone and reply.transient):
             self._failed[key_of(model)] = f"{model}: {failure.error}"
             if self._session.mode == "tui" and not self._session.agent_name:
-                self._session.notify(f"Auto is moving on from {one_line(self._failed[key_of(model)], 120)}")
+                self._session.notify(f"Auto is moving on from {model}: {failure.kind}. /usage routing has more.")
             return True
         self._failed.clear()
         return False
