@@ -83,7 +83,7 @@ def newest(session: nox.Session) -> None:
 @nox.session
 def installs(session: nox.Session) -> None:
     """Each package alone, with pip from the wheels and with uv from git: install, use and remove."""
-    session.install(*PINS, _wheel(session, "pikit-core"), *GROUPS["test"])
+    _install_all(session)
     _pytest(session, "-m", "installs", "tests/test_distribution.py")
 
 

@@ -1,7 +1,6 @@
 """The whole kit as a new user meets it."""
 
 import asyncio
-import importlib.util
 import re
 from collections import Counter
 from pathlib import Path
@@ -13,12 +12,6 @@ from pikit_all import story
 from pikit_core._demo.steps import find_steps, prepare
 from pikit_core._sources import installed_sources
 from pikit_voice._config import SpeechSettings
-
-_spec = importlib.util.spec_from_file_location(
-    "web", Path(__file__).parents[1] / "packages/pikit-web/tests/conftest.py"
-)
-_spec.loader.exec_module(_fixtures := importlib.util.module_from_spec(_spec))
-web, chromium = _fixtures.web, _fixtures.chromium
 
 
 def complaints(screen):

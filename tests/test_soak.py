@@ -1,7 +1,6 @@
 """That the soak runs; and, each in its smallest form, the faults that it has found."""
 
 import asyncio
-import importlib.util
 import json
 import subprocess
 import sys
@@ -15,9 +14,6 @@ import pytest
 from pikit_core.testing import Reply, call, eventually, say
 
 ROOT = Path(__file__).parents[1]
-_spec = importlib.util.spec_from_file_location("web", ROOT / "packages/pikit-web/tests/conftest.py")
-_spec.loader.exec_module(_fixtures := importlib.util.module_from_spec(_spec))
-web, chromium = _fixtures.web, _fixtures.chromium
 
 limits_others = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can limit another process's files.")
 

@@ -1,17 +1,9 @@
 """Forms with subagents and the web app."""
 
-import importlib.util
-from pathlib import Path
 
 from playwright.async_api import expect
 
 from pikit_core.testing import call, eventually, say
-
-_spec = importlib.util.spec_from_file_location(
-    "web", Path(__file__).parents[1] / "packages/pikit-web/tests/conftest.py"
-)
-_spec.loader.exec_module(_fixtures := importlib.util.module_from_spec(_spec))
-web, chromium = _fixtures.web, _fixtures.chromium
 
 OPTIONS = [{"value": "a", "label": "Apple"}, {"value": "b", "label": "<b>Banana"}]
 QUESTIONS = [

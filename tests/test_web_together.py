@@ -1,18 +1,10 @@
 """The web app with the gate, subagents, worktrees and Auto."""
 
-import importlib.util
-from pathlib import Path
 
 import pytest
 from playwright.async_api import expect
 
 from pikit_core.testing import call, eventually, fail, say
-
-_spec = importlib.util.spec_from_file_location(
-    "web", Path(__file__).parents[1] / "packages/pikit-web/tests/conftest.py"
-)
-_spec.loader.exec_module(_fixtures := importlib.util.module_from_spec(_spec))
-web, chromium = _fixtures.web, _fixtures.chromium
 
 
 @pytest.mark.parametrize(("size", "transport"), [("phone", "shared"), ("desktop", "process")])
