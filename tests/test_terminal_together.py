@@ -1,6 +1,5 @@
 """Forms with subagents and the web app."""
 
-
 from playwright.async_api import expect
 
 from pikit_core.testing import call, eventually, say

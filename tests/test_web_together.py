@@ -1,6 +1,5 @@
 """The web app with the gate, subagents, worktrees and Auto."""
 
-
 import pytest
 from playwright.async_api import expect
 

@@ -84,6 +84,10 @@ class Usage(Wire):
     cache_write: int = 0
     cost: Cost = Field(default_factory=Cost)
 
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
 
 class Message(Wire):
     """A message of any role. The fields from `provider` on are set on the assistant's."""

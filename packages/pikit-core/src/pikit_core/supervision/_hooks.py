@@ -1,16 +1,21 @@
 """The hooks that a supervising feature needs."""
 
+import asyncio
 import os
 from typing import Any
 
+from .._conditions import When
 from .._feature import Feature
 from .._paths import agent_dir
 from .._session import Session
 from .._text import one_line
-from ..events import Refuse, SessionBeforeFork, SessionCompact, SessionStart, Stop, ToolCall, TurnStart
+from ..events import MessageEnd, Refuse, SessionBeforeFork, SessionCompact, SessionStart, Stop, ToolCall, TurnStart
 from ._definitions import STARTING_TOOLS
 from ._supervisor import Supervisor
 from ._toolset import refuse_unless_reading
+
+_IN_OWN_PROCESS = When(files=["$PIKIT_ORIGIN"])
+_RECORDING_SECONDS = 2
 
 
 def supervise(feature: Feature[Any]) -> None:
@@ -18,6 +23,7 @@ def supervise(feature: Feature[Any]) -> None:
     feature.on(SessionStart, children=True)(_recover)
     feature.on(SessionBeforeFork)(_note_who_is_left)
     feature.on(SessionCompact, children=True)(_remind)
+    feature.on(MessageEnd, only=["assistant"], children="only", when=_IN_OWN_PROCESS)(_count_reply)
     feature.intercept(TurnStart, children="only")(_check_limits)
     # As an interceptor it comes before the gate would ask the user; as a guard it cannot be skipped.
     feature.intercept(ToolCall, children="only")(_keep_read_only)
@@ -51,10 +57,31 @@ async def _remind(session: Session, _event: SessionCompact) -> None:
         await session.deliver(text, receipt=os.urandom(8).hex(), wake=False)
 
 
+class _Tally:
+    """The tokens that a child has used. In a process of its own it can be ahead of its parent, which records them."""
+
+    def __init__(self, session: Session) -> None:
+        run = Supervisor.of(session).ledger.get(session.id)
+        self.tokens = run.tokens if run else 0
+
+
+async def _count_reply(session: Session, event: MessageEnd) -> None:
+    if event.message.usage:
+        session.state(_Tally).tokens += event.message.usage.tokens
+
+
 async def _check_limits(session: Session, _event: TurnStart) -> Stop | None:
     supervisor = Supervisor.of(session)
-    run = supervisor.ledger.get(session.id)
-    return Stop() if run and run.owner == session.feature.name and supervisor.objection(run) else None
+    if not (run := supervisor.ledger.get(session.id)) or run.owner != session.feature.name:
+        return None
+    if session.root is session:
+        tally = session.state(_Tally)
+        for _ in range(_RECORDING_SECONDS * 100):
+            if (run := supervisor.refreshed(run)).tokens >= tally.tokens:
+                break
+            await asyncio.sleep(0.01)
+        tally.tokens = run.tokens
+    return Stop() if supervisor.objection(run) else None
 
 
 async def _keep_read_only(session: Session, call: ToolCall) -> Refuse | None:

@@ -169,9 +169,8 @@ class Ledger:
         return {name for (name,) in self._run("SELECT name FROM runs WHERE tree = ? AND NOT removed", (tree,))}
 
     def spend(self, run_id: str, usage: Usage) -> None:
-        tokens = usage.input + usage.output + usage.cache_read + usage.cache_write
         query = "UPDATE runs SET cost = cost + ?, tokens = tokens + ? WHERE id = ?"
-        self._run(query, (usage.cost.total, tokens, run_id))
+        self._run(query, (usage.cost.total, usage.tokens, run_id))
 
     def charge(self, tree: str, session: str, usage: Usage) -> None:
         """For a session that belongs to a tree and is nobody's child. It is in the totals, and in no list."""
