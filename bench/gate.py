@@ -40,10 +40,17 @@ async def redacting() -> AsyncIterator[Row]:
     async with scratch(kit=True) as sandbox:
         sandbox.write(".env", "".join(f"SERVICE_{number}_KEY=k3y-{number}-0f-the-k1ngdom\n" for number in range(30)))
         source = Path(json.__file__).with_name("decoder.py").read_text()
-        sandbox.write("small.py", source[:4000])
-        sandbox.write("large.py", (source * 4)[:40_000])
-        usual = [call("read", path="small.py"), call("bash", command="git status --short | head -5; wc -l *.py")]
-        laps = time_calls(sandbox, usual * 600 + [call("read", path="large.py")] * 200)
-    early, late, large = laps[:400], laps[800:1200], laps[1200:]
-    for label, some in (("", early), (", 800 calls into the conversation", late), (", on a 40 KB result", large)):
+        # Each is read once: a repeat is the context guard's to settle, which asks Pi what the model still has.
+        small = [sandbox.write(f"src/small{number}.py", source[:4000]) for number in range(600)]
+        large = [sandbox.write(f"src/large{number}.py", (source * 4)[:40_000]) for number in range(200)]
+        command = call("bash", command="git status --short | head -5; wc -l src/small0.py")
+        usual = [each for file in small for each in (call("read", path=str(file)), command)]
+        rest = [call("read", path=str(file)) for file in [*large, *[small[0]] * 200]]
+        laps = time_calls(sandbox, usual + rest)
+    for label, some in (
+        ("", laps[:400]),
+        (", 800 calls into the conversation", laps[800:1200]),
+        (", on a 40 KB result", laps[1200:1400]),
+        (", reading one file again and again, 1,400 calls in", laps[1400:]),
+    ):
         yield Row(f"Judging and redacting a call{label}", "", spread(some), "p99 2 ms", p99(some) <= 2)
