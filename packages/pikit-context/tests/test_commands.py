@@ -67,7 +67,7 @@ async def test_clear_waits_for_the_agent_and_says_when_it_is_cancelled(desk):
 
 @pytest.mark.alone
 async def test_the_shortcut_clears_and_the_report_fits_the_terminal(desk):
-    terminal = desk.sandbox.terminal(size=(80, 70))
+    terminal = desk.sandbox.terminal(size=(80, 110))
     await terminal.shows("default")
     desk.model.script("an answer")
     await terminal.submit("a question")

@@ -1,3 +1,4 @@
+import inspect
 import json
 from pathlib import Path
 
@@ -105,23 +106,9 @@ async def test_the_demo_plays_without_a_terminal_and_changes_nothing(sandbox):
 
 def test_exported_names():
     for module in (pikit_core, pikit_core.testing):
-        public = {
-            name for name in [*vars(module), *module.__all__] if not name.startswith("_") and getattr(module, name)
-        }
-        assert public - {
-            "TYPE_CHECKING",
-            "Any",
-            "importlib",
-            "events",
-            "testing",
-            "fixtures",
-            "git",
-            "http",
-            "prompting",
-            "secrets",
-            "sessions",
-            "supervision",
-        } == set(module.__all__)
+        public = {name: getattr(module, name) for name in [*vars(module), *module.__all__] if not name.startswith("_")}
+        names = {name for name, value in public.items() if value and not inspect.ismodule(value)}
+        assert names - {"Any"} == set(module.__all__)
     defined = {
         name
         for name, value in vars(pikit_core.events).items()

@@ -186,7 +186,7 @@ async def test_the_dashboard_in_another_terminal_shows_and_decides(stage):
     terminal.press("j")
     await terminal.shows("What is to change?")
     await terminal.submit("shorter")
-    await terminal.shows("Plan B", "tidy: plan-review", "would approve")
+    await eventually(lambda: terminal.screen().count("plan-review waits for the user") == 2, terminal.screen)
     terminal.press("a")
     await terminal.shows("Approve in plan-review?")
     terminal.press("y", "Enter")

@@ -13,6 +13,7 @@ from ._window import window_of
 
 _CHARS_PER_TOKEN = 4
 _WIDTH = 76
+_LISTED = 8
 _LARGEST = 5
 _SOURCES = (
     "ctx.sessionManager.buildSessionProjection",
@@ -117,5 +118,7 @@ def _names(title: str, items: Iterable[Json], prefix: str) -> Iterator[str]:
     if groups:
         yield f"{title} ({sum(map(len, groups.values()))})"
     for group, names in groups.items():
-        text = one_line(f"{group}: {' '.join(names)}", 400)
+        stems = {name.partition("_")[0] for name in names}
+        listed = f"{len(names)} {stems.pop()}_* tools" if len(stems) == 1 and len(names) > _LISTED else " ".join(names)
+        text = one_line(f"{group}: {listed}", 400)
         yield from textwrap.wrap(text, _WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)

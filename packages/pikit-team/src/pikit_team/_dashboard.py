@@ -172,9 +172,10 @@ class Dashboard(App[None]):
 
     def action_approve(self) -> None:
         async def approve(answer: str) -> str:
-            # The phase may have moved on while the question was open.
-            if answer.lower() not in ("y", "yes") or progress_of(self._team) != seen:
+            if answer.lower() not in ("y", "yes"):
                 return "Not approved."
+            if progress_of(self._team) != seen:
+                return "Not approved: the work moved on while you were asked. Look again."
             return f"The phase is {Workflow(self._team).decide('approve').phase}."
 
         if seen := progress_of(self._team):
