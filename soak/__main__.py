@@ -5,7 +5,6 @@ import asyncio
 import random
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import traceback
@@ -14,7 +13,7 @@ from pathlib import Path
 
 from playwright.async_api import async_playwright
 
-from pikit_core.testing import Sandbox
+from pikit_core.testing import Sandbox, find_chromium
 
 from .disk import small_disk
 from .faults import Faults
@@ -32,7 +31,7 @@ async def soak(root: Path, seed: int, turns: int) -> bool:
         cleanup.callback(world.processes.kill_all)
         cleanup.push_async_callback(sandbox.close)
         playwright = await cleanup.enter_async_context(async_playwright())
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = await playwright.chromium.launch(executable_path=find_chromium())
         cleanup.push_async_callback(browser.close)
         run = Run(world, faults := Faults(world, can_fill=can_fill), seed)
         if faults.impossible:
@@ -78,8 +77,6 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--turns", type=int, default=1000)
     options = parser.parse_args()
-    if not shutil.which("chromium"):
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
     # So that the disk is unmounted and the sandbox's processes are ended.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     root = Path(tempfile.mkdtemp(prefix="pikit-soak-")).resolve()

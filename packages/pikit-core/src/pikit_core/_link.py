@@ -252,8 +252,9 @@ class Link:
                         root.report(session.feature.name, error)
             return await first_answer(question, places)
 
-    def mark_source(self, event: dict[str, Any]) -> None:
+    def mark_source(self, params: dict[str, Any]) -> None:
         """Pi takes an input that came by `Session.submit` for an extension's own."""
-        if event.get("source") == "extension" and event.get("text") in self.submitted:
+        event = params["event"]
+        if params["type"] == "input" and event.get("source") == "extension" and event.get("text") in self.submitted:
             self.submitted.remove(event["text"])
             event["source"] = "remote"

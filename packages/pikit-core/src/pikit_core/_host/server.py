@@ -77,13 +77,13 @@ class Server:
         if not (link := self._links.get(params["session"])):
             raise PiError("The session has ended.")
         link.selected = params.get("selected")
-        for each in params["events"] if method == "events" else [params] if method == "event" else ():
-            if each["type"] == "input":
-                link.mark_source(each["event"])
+        if method == "event":
+            link.mark_source(params)
         if "call" in params:
             return _answer(link, method, params)
         if method == "events":
             for each in params["events"]:
+                link.mark_source(each)
                 observe(link, each)
         elif listener := link.listeners.get(params.get("listener") or params["agent"]):
             listener(params)
