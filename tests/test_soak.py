@@ -113,7 +113,7 @@ async def test_a_killed_host_loses_neither_a_members_first_answer_nor_a_childs_c
     await eventually(lambda: not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE)
 
 
-async def test_a_terminal_gets_the_team_with_the_session_and_keeps_the_session_while_it_has_no_host(web):
+async def test_a_terminal_gets_the_team_with_the_session(web):
     sandbox = web.sandbox
     sandbox.model.script(call("team_create", name="crew"))
     first = await sandbox.rpc("--team", "crew")
@@ -129,18 +129,35 @@ async def test_a_terminal_gets_the_team_with_the_session_and_keeps_the_session_w
         while "send_message" not in (await pi.run("lead") and sandbox.model.requests[-1].tools):  # noqa: ASYNC110
             await asyncio.sleep(0.2)
 
+
+@pytest.mark.parametrize("daemon_knew_it", [True, False])
+async def test_a_terminal_keeps_its_session_while_it_has_no_host(web, daemon_knew_it):
+    web.sandbox.install("web")
+    pi = await web.sandbox.rpc("--session", web.save("one", "before", "yes"))
+    await pi.run("in the terminal")
+    if daemon_knew_it:
+        await web.start()
+        await web.prompt("one", "attached")
+        await eventually(lambda: said_to(web.sandbox, "attached"))
     # Pi cannot start another host while it is suspended.
     host, process = host_of(pi), psutil.Process(pi.process.pid)
     process.suspend()
     try:
         host.kill()
-        prompting = asyncio.create_task(web.prompt(state.session_id, "from the page"))
-        await asyncio.sleep(3)
+        await eventually(lambda: host.status() == psutil.STATUS_ZOMBIE and host.num_threads() <= 1)
+        await (web.get("sessions") if daemon_knew_it else web.start())
+        prompting = asyncio.create_task(web.prompt("one", "from the page"))
+        await asyncio.sleep(3 if daemon_knew_it else 1)
         assert not web.daemons()[0].children()
     finally:
         process.resume()
     await prompting
     await eventually(lambda: "from the page" in str(pi.seen("message_end")))
+
+    # What the first host left behind does not hold the session once Pi has another.
+    await pi.command("new_session")
+    await web.prompt("one", "in the browser")
+    assert web.daemons()[0].children()
 
 
 async def test_a_member_in_a_pane_keeps_its_pi_when_its_host_is_killed(sandbox):

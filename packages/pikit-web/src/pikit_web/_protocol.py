@@ -46,9 +46,6 @@ class Identity(Wire):
     cwd: Path
     token: str
     """Set if the daemon started this Pi."""
-    pi: int
-    host: int
-    """Process ids."""
 
 
 class Position(Wire):

@@ -1,48 +1,32 @@
 """A session that is open in a terminal while no host is attached for it. It must not be taken for closed."""
 
+import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from pikit_core import open_sessions
+from pikit_core import PikitError, open_sessions
 
-from .._protocol import Identity
-
-_AWAY_SECONDS = 2
 _STARTING_SECONDS = 10
+_HOSTLESS_SECONDS = 15
 
 
-class Absence:
-    def __init__(self, identity: Identity) -> None:
-        self._until = time.monotonic() + _AWAY_SECONDS
-        self._pi, self._host = _process(identity.pi), _process(identity.host)
-
-    @property
-    def may_end(self) -> bool:
-        """It has only just left, or its Pi runs on without a host."""
-        return time.monotonic() < self._until or (_runs(self._pi) and not _runs(self._host))
-
-    def note_host_of(self, pi: int) -> None:
-        """That Pi has a host again, which says for itself which session it has."""
-        if self._pi and self._pi.pid == pi:
-            self._pi = None
+async def wait_for_host(file: Path, attached: Callable[[], object]) -> None:
+    """For as long as a Pi that has this file may yet attach: its host is young, or is being replaced."""
+    file, deadline = file.resolve(), time.monotonic() + _HOSTLESS_SECONDS
+    while not attached():
+        hosts = [each.host for each in open_sessions() if each.file == file]
+        if None in hosts and time.monotonic() > deadline:
+            raise PikitError("This session is open in a terminal where pikit has stopped. Type /reload there.")
+        if not any(host is None or _is_young(host) for host in hosts):
+            return
+        await asyncio.sleep(0.05)
 
 
-def is_being_opened(file: Path) -> bool:
-    """By a host so young that it may be about to attach."""
-    hosts = (_process(each.host) for each in open_sessions() if each.file == file.resolve())
-    return any(host and time.time() - host.create_time() < _STARTING_SECONDS for host in hosts)
-
-
-def _process(pid: int) -> psutil.Process | None:
+def _is_young(host: int) -> bool:
     with suppress(psutil.Error):
-        return psutil.Process(pid)
-    return None
-
-
-def _runs(process: psutil.Process | None) -> bool:
-    with suppress(psutil.Error):
-        return process is not None and process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return time.time() - psutil.Process(host).create_time() < _STARTING_SECONDS
     return False

@@ -12,7 +12,7 @@ from pikit_core import Agent, Answer, PiError, PikitError, Question, is_open_els
 
 from .._protocol import BROWSER_FLAG, Status
 from .._questions import Questions
-from .absence import is_being_opened
+from .absence import wait_for_host
 from .hub import Hub, Live
 
 _MAX_PIS = 32
@@ -104,8 +104,8 @@ class BrowserPis:
             if live := self._hub.live(session):
                 return live
             if not (pi := self.of(session)):
-                while file and not self._hub.live(session) and is_being_opened(file):  # noqa: ASYNC110
-                    await asyncio.sleep(0.05)
+                if file:
+                    await wait_for_host(file, lambda: self._hub.live(session))
                 if file and not self._hub.live(session):
                     await require_closed(file)
                 if live := self._hub.live(session):

@@ -12,12 +12,11 @@ from typing import Any
 from pikit_core import Peer, PikitError, clip, printable
 
 from .._protocol import Asked, Draft, Identity, Status
-from .absence import Absence
 from .errors import RefusedError
 from .views import Note
 
 _REPLY_SECONDS = 20
-_HOSTLESS_SECONDS = 15
+_AWAY_SECONDS = 2
 _FETCH_SECONDS = 0.2
 _NOTES_KEPT, _NOTE_CHARS, _SESSIONS_WITH_NOTES = 30, 20_000, 50
 
@@ -68,31 +67,27 @@ class Hub:
     def __init__(self) -> None:
         self.attached: list[Live] = []
         self.notes: dict[str, deque[Note]] = {}
-        self._absent: dict[str, Absence] = {}
+        self._expected_until: dict[str, float] = {}
         self._listeners: set[Callable[[], object]] = set()
 
     def live(self, session: str) -> Live | None:
         return next((each for each in reversed(self.attached) if each.identity.id == session), None)
 
     async def live_again(self, session: str) -> Live | None:
-        """A Pi that moves to a worktree, or whose host restarts, is away for a moment and must not look closed."""
-        deadline = time.monotonic() + _HOSTLESS_SECONDS
-        while not (live := self.live(session)) and (absence := self._absent.get(session)) and absence.may_end:
-            if time.monotonic() > deadline:
-                raise PikitError("This session is open in a terminal where pikit has stopped. Type /reload there.")
+        """A Pi that moves to a worktree is away for a moment, and must not look closed."""
+        while not (live := self.live(session)) and time.monotonic() < self._expected_until.get(session, 0):  # noqa: ASYNC110
             await asyncio.sleep(0.02)
         return live
 
     def attach(self, live: Live) -> None:
         self.attached.append(live)
-        for absence in self._absent.values():
-            absence.note_host_of(live.identity.pi)
 
     def detach(self, live: Live) -> None:
         self.attached.remove(live)
-        self._absent = {session: absence for session, absence in self._absent.items() if absence.may_end}
+        now = time.monotonic()
+        self._expected_until = {session: until for session, until in self._expected_until.items() if until > now}
         if not live.identity.token:
-            self._absent[live.identity.id] = Absence(live.identity)
+            self._expected_until[live.identity.id] = now + _AWAY_SECONDS
 
     def changed(self) -> None:
         for listener in [*self._listeners]:

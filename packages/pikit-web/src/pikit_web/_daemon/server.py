@@ -125,7 +125,7 @@ async def _hosts_attached(site: Site) -> AsyncIterator[None]:
 
     replace_file(private_file("key"), key.encode(), mode=0o600)
     server = await asyncio.start_unix_server(accept, socket_file(), limit=MAX_LINE_BYTES)
-    for host in {each.host for each in open_sessions()}:
+    for host in {each.host for each in open_sessions() if each.host}:
         with suppress(OSError):
             os.kill(host, signal.SIGURG)
     try:

@@ -102,8 +102,7 @@ class Attachment:
                 try:
                     self.activity.facts_stale = self.activity.moved = True
                     self.activity.working = not await session.call("ctx.isIdle") and not self.activity.compacting
-                    pids = {"pi": os.getppid(), "host": os.getpid()}
-                    identity = Identity(id=session.id, file=session.file, cwd=session.cwd, token=self._token, **pids)
+                    identity = Identity(id=session.id, file=session.file, cwd=session.cwd, token=self._token)
                     await daemon.ask("attach", identity=identity, status=await self._status())
                     self._daemon = daemon
                     await self._publish(daemon)
