@@ -154,10 +154,12 @@ class Link:
                 self.spawn(session.feature.name, self._warm_up(session), "load")
 
     async def _warm_up(self, session: Session) -> None:
-        """Build the validators that a first call of its tools would wait for."""
+        """Build the validators that a first call of its tools or hooks would wait for."""
         await asyncio.sleep(_WARM_UP_SECONDS)
         await self.runtime.peer.lull(_LULL_SECONDS)
         session.feature.settings.model.model_rebuild()
+        for hook in session.feature.hooks:
+            hook.event.model_rebuild()
         for tool in session.feature.tools.values():
             if tool.exposure == "direct":
                 tool.warm_up()

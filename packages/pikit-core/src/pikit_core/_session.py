@@ -337,10 +337,13 @@ class Session(Generic[S]):
         """The entries of all branches, in the order of Pi's session file, from this position on."""
         return list(await self._link.request("entriesFrom", start=start))
 
-    async def call(self, path: str, *args: Any) -> Any:
-        """Call a method, or read a property, of Pi's extension API: `pi.getCommands`, `ctx.cwd`, `sdk.VERSION`."""
+    async def call(self, path: str, *args: Any, keys: Sequence[str] | None = None) -> Any:
+        """Call a method, or read a property, of Pi's extension API: `pi.getCommands`, `ctx.cwd`, `sdk.VERSION`.
+
+        Of a list of objects, only `keys` leave Pi.
+        """
         return await self._link.request(
-            "invoke", feature=self.feature.name, call=current_call.get(), path=path, args=args
+            "invoke", feature=self.feature.name, call=current_call.get(), path=path, args=args, keys=keys
         )
 
     def _forget(self) -> None:

@@ -65,16 +65,20 @@ def core_stamps() -> list[str]:
     return [sys.executable, *sorted(_stamps(os.path.dirname(__file__)))]
 
 
-def _stamps(path: str) -> Iterator[str]:
-    if os.path.isdir(path):
-        for entry in os.scandir(path):
-            if entry.name.endswith((".py", ".ts")) or (
-                entry.is_dir() and entry.name.isidentifier() and entry.name != "__pycache__"
-            ):
+def _stamps(root: str) -> Iterator[str]:
+    if os.path.isfile(root):
+        yield _stamp(root)
+    elif os.path.isdir(root):
+        for entry in os.scandir(root):
+            if entry.name.endswith((".py", ".ts")) and entry.is_file():
+                yield _stamp(entry.path)
+            elif entry.name.isidentifier() and entry.name != "__pycache__" and entry.is_dir():
                 yield from _stamps(entry.path)
-    elif os.path.exists(path):
-        status = os.stat(path)
-        yield f"{path} {status.st_mtime_ns} {status.st_size}"
+
+
+def _stamp(file: str) -> str:
+    status = os.stat(file)
+    return f"{file} {status.st_mtime_ns} {status.st_size}"
 
 
 def installed_sources() -> dict[str, Source]:

@@ -162,7 +162,7 @@ class Gate:
 
     async def _hints_of(self, name: str) -> Mapping[str, bool]:
         if name not in BUILT_IN and name not in self._hints:
-            tools: list[dict[str, Any]] = await self._session.call("pi.getAllTools")
+            tools: list[dict[str, Any]] = await self._session.call("pi.getAllTools", keys=["name", "annotations"])
             self._hints = {name: {}} | {tool["name"]: tool.get("annotations", {}) for tool in tools}
         return self._hints.get(name, {})
 

@@ -11,7 +11,10 @@ import { copyConversation, duplicateSession, switchSession } from "./sessions.js
 
 /** @type {Record<string, Service>} */
 export const services = {
-  invoke,
+  async invoke(link, params, signal) {
+    const value = await invoke(link, params, signal);
+    return params.keys ? value.map((/** @type {Json} */ item) => only(item, params.keys)) : value;
+  },
   models: availableModels,
   selectModel,
   addToRequests,
@@ -81,6 +84,12 @@ function invoke(link, { feature, call, path, args }) {
     args.map((/** @type {Json} */ argument) => argument ?? undefined),
   );
 }
+
+/**
+ * @param {Json} item
+ * @param {string[]} keys
+ */
+const only = (item, keys) => Object.fromEntries(keys.map((key) => [key, item[key]]));
 
 /** @type {Service} */
 function dialog({ ctx: { ui }, typing }, { kind, title, detail, options }, signal) {

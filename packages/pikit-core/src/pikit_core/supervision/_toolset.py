@@ -35,7 +35,7 @@ async def toolset_for(
     usable = {*active, *READING_TOOLS * ("read" in active)}
     sources = {
         tool["name"]: tool["sourceInfo"]["path"]
-        for tool in await session.call("pi.getAllTools")
+        for tool in await session.call("pi.getAllTools", keys=["name", "sourceInfo", "exposure"])
         if tool["name"] in usable or tool["exposure"] == "deferred"
     }
     # Pi's MCP and codemode are part of its own start-up, which a shared child does not go through.
