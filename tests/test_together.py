@@ -112,6 +112,24 @@ async def test_children_and_the_main_checkouts_rules_follow_a_move(sandbox):
     assert "".join(sandbox.model.requests[-1].texts()).count('<agent name="w"') == 1
 
 
+async def test_a_new_session_asks_once_about_subagents_and_a_team(sandbox):
+    sandbox.install()
+    held = threading.Event()
+    sandbox.model.script(
+        call("team_create", name="crew"),
+        call("agent", description="", prompt="slow", name="ann") + call("subagent_create", prompt="slow", name="w"),
+    )
+    sandbox.model.rules.append(lambda request: Reply(until=held) if "slow" in request.texts("user")[0] else None)
+    pi = await sandbox.rpc("--team", "other")
+    await pi.run("go")
+    await eventually(lambda: sum(each.reply.until is held for each in sandbox.model.requests) == 2)
+    pi.person.answer(False, True)
+    assert (await pi.command("new_session"))["cancelled"]
+    assert not (await pi.command("new_session"))["cancelled"]
+    held.set()
+    assert [each.title.partition(" for ")[0] for each in pi.person.asked] == ["Interrupt w, ann"] * 2
+
+
 async def test_spend_is_counted_once_through_children_and_a_move(sandbox):
     sandbox.install()
     commit_once(sandbox)

@@ -157,7 +157,12 @@ async def test_a_key_comes_from_the_environment_or_else_the_file(sandbox, monkey
     key, file = ApiKey("Acme", "ACME_KEY", "token", ""), sandbox.agent_dir / "auth.json"
     with pytest.raises(SettingsError, match="/acme-auth in Pi, or export ACME_KEY"):
         key.read()
-    for values, said in [({"acme": "k"}, "an object"), ({"Acme": {}}, "as acme"), ({"acme": {"token": 7}}, "quotes")]:
+    for values, said in [
+        ({"acme": "k"}, "an object"),
+        ({"Acme": {}}, "as acme"),
+        ({"acme": {"token": 7}}, "quotes"),
+        ({"acme": {"token": "!pass show acme"}}, "the key itself"),
+    ]:
         sandbox.write(file, values)
         with pytest.raises(SettingsError, match=said):
             key.read()

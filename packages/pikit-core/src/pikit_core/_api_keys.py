@@ -94,7 +94,13 @@ class ApiKey:
         key = self._entry(read_json(_file())).get(self.field) or ""
         if not isinstance(key, str):
             raise SettingsError(f"{_file()}: {self.service.lower()}.{self.field} must be text. Put it in quotes.")
-        return key.strip()
+        # Pi takes these for a command and a variable, but only for its own providers.
+        if (key := key.strip()).startswith(("!", "$")):
+            raise SettingsError(
+                f"{_file()}: {self.service.lower()}.{self.field} must be the key itself. "
+                f"To keep it out of that file, remove the entry and export {self.variable}."
+            )
+        return key
 
     def _store(self, key: str) -> None:
         with edit_json(_file(), mode=0o600) as values:

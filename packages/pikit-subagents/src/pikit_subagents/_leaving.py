@@ -5,9 +5,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from pikit_core import one_line
 from pikit_core.events import Cancel, SessionBeforeSwitch
-from pikit_core.supervision import Supervisor
+from pikit_core.supervision import Supervisor, ask_to_interrupt
 
 from ._settings import SubagentSession
 
@@ -21,13 +20,11 @@ async def note_delegation(session: SubagentSession) -> None:
 
 
 async def ask_before_switch(session: SubagentSession, event: SessionBeforeSwitch) -> Cancel | None:
-    names = [run.name for run in Supervisor.of(session).children() if run.active and not run.job.silent]
+    names = [run.name for run in Supervisor.of(session).children() if run.is_awaited]
     # A session that moves keeps its id, and with it its children.
     if not names or await asyncio.to_thread(_id_of, event.target_session_file) == session.id:
         return None
-    detail = "Their work so far is kept with this session, which /resume brings back."
-    answer = await session.confirm(f"Interrupt {one_line(', '.join(names))} for another session?", detail)
-    return None if answer or answer.outcome == "nobody" else Cancel()
+    return await ask_to_interrupt(session, names)
 
 
 def _id_of(file: str | None) -> object:

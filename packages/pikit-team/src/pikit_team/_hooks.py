@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from pikit_core import Answer, PikitError, Question, one_line
+from pikit_core import Answer, PikitError, Question
 from pikit_core.events import (
     AgentSettled,
     AgentStart,
@@ -23,7 +23,7 @@ from pikit_core.events import (
     ToolCall,
     TurnStart,
 )
-from pikit_core.supervision import READING_TOOLS, refuse_unless_reading
+from pikit_core.supervision import READING_TOOLS, ask_to_interrupt, refuse_unless_reading
 
 from . import _leading, _pane_keeper, _personas, _toolsets
 from ._coms import rooms
@@ -67,12 +67,8 @@ async def ask_before_switch(session: TeamSession, event: SessionBeforeSwitch) ->
     teams = [
         team for team in teams if not await asyncio.to_thread(_leading.would_lead, event.target_session_file, team)
     ]
-    if names := [each.name for team in teams for each in team.members() if each.place == "headless" and each.busy]:
-        detail = "They go on only when you /resume this session."
-        answer = await session.confirm(f"Interrupt {one_line(', '.join(names))} for another session?", detail)
-        if not answer and answer.outcome != "nobody":
-            return Cancel()
-    return None
+    names = [each.name for team in teams for each in team.members() if each.place == "headless" and each.busy]
+    return await ask_to_interrupt(session, names)
 
 
 async def leave(session: TeamSession, event: SessionShutdown) -> None:

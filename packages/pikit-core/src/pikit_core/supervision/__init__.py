@@ -9,6 +9,7 @@ from ._limits import Limits
 from ._reports import report
 from ._roles import approve_role, first_model, role_named
 from ._supervisor import CONTINUE, Supervisor
+from ._switching import ask_to_interrupt
 from ._toolset import COMPANION_TOOLS, refuse_unless_reading, toolset_for
 from ._transcripts import read_session, read_transcript, render_transcript
 from ._worker import answer_in
@@ -27,6 +28,7 @@ __all__ = [
     "Supervisor",
     "answer_in",
     "approve_role",
+    "ask_to_interrupt",
     "commands_of",
     "find_definitions",
     "first_model",

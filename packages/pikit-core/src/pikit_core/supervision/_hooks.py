@@ -35,7 +35,7 @@ class _LeftBehind(dict[str, str]):
 
 
 async def _note_who_is_left(session: Session, _event: SessionBeforeFork) -> None:
-    names = [run.name for run in Supervisor.of(session).children() if run.active and not run.job.silent]
+    names = [run.name for run in Supervisor.of(session).children() if run.is_awaited]
     session.shared(_LeftBehind)[session.feature.name] = ", ".join(names)
 
 
@@ -50,7 +50,7 @@ async def _recover(session: Session, event: SessionStart) -> None:
 
 async def _remind(session: Session, _event: SessionCompact) -> None:
     """A summary may leave out who is still at work."""
-    active = [run for run in Supervisor.of(session).children() if run.active and not run.job.silent]
+    active = [run for run in Supervisor.of(session).children() if run.is_awaited]
     if active:
         roster = "".join(f"\n- {run.name} ({run.state}): {one_line(run.job.prompt)}" for run in active)
         text = f"These agents that you started have not ended. Their results will come by themselves.{roster}"

@@ -94,6 +94,11 @@ class Run:
         return self.state in ACTIVE
 
     @property
+    def is_awaited(self) -> bool:
+        """Its parent will be told how it ends."""
+        return self.active and not self.job.silent
+
+    @property
     def transcript(self) -> Path:
         """Not among Pi's sessions, so that /resume does not list it."""
         return agent_dir() / "pikit" / "agents" / f"{self.id}.jsonl"
