@@ -7,6 +7,7 @@ import sys
 
 from . import (
     context,
+    conversation,
     core,
     edit,
     figma,
@@ -28,6 +29,7 @@ MEASUREMENTS = (
     core.startup,
     core.idle,
     core.round_trip,
+    conversation.resuming,
     router.failover,
     router.go_ahead,
     gate.judging,

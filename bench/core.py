@@ -74,8 +74,11 @@ async def idle() -> AsyncIterator[Row]:
 
 
 async def round_trip() -> AsyncIterator[Row]:
-    async with scratch(kit=False) as sandbox:
-        sandbox.write("a.txt", "a")
-        sandbox.install(Path(__file__).with_name("empty_guard.py"))
-        laps = time_calls(sandbox, [call("read", path="a.txt")] * 1000)
-    yield Row("Round trip to an empty guard", "", spread(laps), "")
+    reads = [call("read", path="a.txt")] * 1000
+    async with scratch(kit=False) as bare, scratch(kit=False) as guarded:
+        bare.configure(packages=[str(Path(__file__).with_name("echo.js"))])
+        guarded.install(Path(__file__).with_name("empty_guard.py"))
+        for sandbox in (bare, guarded):
+            sandbox.write("a.txt", "a")
+        base, ours = (spread(time_calls(sandbox, reads)) for sandbox in (bare, guarded))
+    yield Row("Round trip to an empty guard", f"to `cat` {base}", ours, "")

@@ -2,15 +2,12 @@
 
 import asyncio
 import gzip
-import json
-import random
 import re
 import shutil
 import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 
 import httpx
 import psutil
@@ -18,6 +15,7 @@ from playwright.async_api import Browser, async_playwright
 
 from pikit_core.testing import Reply, Sandbox
 
+from .conversation import write_long_session
 from .harness import RUNS, Row, ms, scratch
 from .usage import write_corpus
 
@@ -88,31 +86,10 @@ async def daemon() -> AsyncIterator[Row]:
         yield Row(f"Web daemon idle, {count}", "", idle, target, (memory <= 80 and load < 0.005) if target else None)
 
 
-def _write_long_session(file: Path, turns: int) -> None:
-    chance = random.Random(turns)
-    entries: list[dict[str, object]] = [{"type": "session", "version": 3, "id": "long", "cwd": "/project"}]
-    for turn in range(turns):
-        prose = f"## Step {turn}\n\n" + "Some *prose* with `code` in it.\n\n- a point\n- another\n\n" * chance.randint(
-            1, 20
-        )
-        read = {"type": "toolCall", "id": f"c{turn}", "name": "read", "arguments": {"path": f"src/{turn}.py"}}
-        output = [{"type": "text", "text": "a line of a file\n" * chance.randint(1, 3000)}]
-        for message in (
-            {"role": "user", "content": f"Turn {turn}"},
-            {"role": "assistant", "content": [read]},
-            {"role": "toolResult", "toolCallId": read["id"], "toolName": "read", "content": output},
-            {"role": "assistant", "content": [{"type": "text", "text": f"{prose}End of {turn}."}]},
-        ):
-            parent = str(len(entries) - 1) if len(entries) > 1 else None
-            entries.append({"type": "message", "id": str(len(entries)), "parentId": parent, "message": message})
-    file.parent.mkdir(parents=True)
-    file.write_text("".join(f"{json.dumps(each)}\n" for each in entries))
-
-
 async def long_session() -> AsyncIterator[Row]:
     for scale in (1, 10):
         async with scratch(kit=True) as sandbox, _chromium() as browser:
-            _write_long_session(file := sandbox.agent_dir / "sessions/--project--/long.jsonl", _TURNS * scale)
+            file = write_long_session(sandbox, _TURNS * scale)
             times, size = [], file.stat().st_size / 1e6
             for _ in range(RUNS):
                 # A new daemon has read nothing of the file, and a new context has nothing in its cache.
