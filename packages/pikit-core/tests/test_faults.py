@@ -191,3 +191,16 @@ async def test_the_project_cannot_supply_the_hosts_modules(kitchen):
         kitchen.write(name, "raise SystemExit('imported from the project')")
     kitchen.env |= {"PYTHONPATH": str(kitchen.project), "PYTHONHOME": str(kitchen.project)}
     assert await (await kitchen.rpc()).output_of("/echo safe") == "echo: safe"
+
+
+async def test_the_host_spares_pydantic_its_plugins_without_telling_commands_to(sandbox):
+    probe = """
+        import os, sys
+        from pikit_core import Feature
+        feature = Feature("probe")
+        @feature.command("probe")
+        def probe(session, text):
+            return str(["importlib.metadata" in sys.modules, "PYDANTIC_DISABLE_PLUGINS" in os.environ])
+    """
+    sandbox.install(sandbox.write("probe.py", probe))
+    assert await (await sandbox.rpc()).output_of("/probe") == "[False, False]"

@@ -23,7 +23,6 @@ async def test_it_runs_once_pi_is_idle_and_only_the_user_sees_the_outcome(shop):
     assert (await verify("seq 100; false")).splitlines()[1:3] == ["[…]", "61"]
     assert (await verify(r"printf '\033[31ma\r\377b\033]0;x\a'; false")).endswith("\n\ufffdb\\x1b]0;x\\x07")
     assert "did not finish within 0.2 s" in await verify("--timeout 0.2 sleep 300")
-    assert (await verify('test -z "$PYDANTIC_DISABLE_PLUGINS"')).startswith("✓")
     for text, complaint in {"": "Usage", "--timeout soon x": "takes seconds", "--tail -1 x": "whole number"}.items():
         assert complaint in await verify(text)
 

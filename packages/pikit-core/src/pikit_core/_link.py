@@ -30,7 +30,6 @@ Lifetime = Literal["load", "session", "grace"]
 """A task ends at /reload, with the session, or a moment after it."""
 
 _GRACE_SECONDS = 1.0
-_LULL_SECONDS = 0.1
 _WARM_UP_SECONDS = 0.3
 # How a child in a process of its own learns where it came from.
 ORIGIN_VARIABLE, NAME_VARIABLE = "PIKIT_ORIGIN", "PIKIT_AGENT_NAME"
@@ -149,14 +148,14 @@ class Link:
 
     async def _load_waiting(self) -> None:
         while self._waiting:
-            await self.runtime.peer.lull(_LULL_SECONDS)
+            await self.runtime.peer.lull()
             if self._waiting and (session := self.try_session(next(iter(self._waiting)))):
                 self.spawn(session.feature.name, self._warm_up(session), "load")
 
     async def _warm_up(self, session: Session) -> None:
         """Build the validators that a first call of its tools or hooks would wait for."""
         await asyncio.sleep(_WARM_UP_SECONDS)
-        await self.runtime.peer.lull(_LULL_SECONDS)
+        await self.runtime.peer.lull()
         session.feature.settings.model.model_rebuild()
         for hook in session.feature.hooks:
             hook.event.model_rebuild()

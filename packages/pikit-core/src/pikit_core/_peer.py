@@ -11,6 +11,7 @@ from ._errors import PiError, PikitError, SessionEndedError, describe
 from ._jsonl import encode, records
 
 _log = logging.getLogger(__name__)
+_LULL_SECONDS = 0.1
 _SESSION_ENDED = "the session has ended"
 
 Serve = Callable[[str, dict[str, Any]], Coroutine[Any, Any, Any] | None]
@@ -48,11 +49,11 @@ class Peer:
     def close(self) -> None:
         self._writer.close()
 
-    async def lull(self, patience: float) -> None:
-        """Wait until Pi is not waiting, but no longer than this."""
+    async def lull(self) -> None:
+        """Wait until Pi is not waiting, but not for long."""
         await asyncio.sleep(0.002)
         if self._incoming:
-            await asyncio.wait(self._incoming.values(), timeout=patience)
+            await asyncio.wait(self._incoming.values(), timeout=_LULL_SECONDS)
 
     def soon(self, callback: Callable[[], object]) -> None:
         """Run on the event loop. Plain handlers call from their threads."""

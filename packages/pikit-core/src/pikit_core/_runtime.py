@@ -48,6 +48,7 @@ class Runtime:
     def feature(self, source: Source) -> Feature[Any]:
         """Import on first use. A failure is remembered, and raised at every use."""
         if source not in self._features:
+            self.fingerprint(source)
             try:
                 self._features[source] = source.load()
                 # Modules live for good, and searching them for garbage would stall some later call.

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 
 from .._jsonl import MAX_LINE_BYTES
 from .._peer import Peer
@@ -50,6 +51,12 @@ async def _serve() -> None:
     _end_with_children()
 
 
+def _skip_pydantic_plugins() -> None:
+    """Looking for them is slow to import. Its own switch is a variable, which commands would inherit."""
+    loader = sys.modules["pydantic.plugin._loader"] = ModuleType("pydantic.plugin._loader")
+    vars(loader)["get_plugins"] = tuple
+
+
 def main() -> None:
     if sys.argv[1:] != [PROTOCOL]:
         sys.exit("pikit was upgraded while this Pi was running. Restart Pi.")
@@ -57,8 +64,7 @@ def main() -> None:
     for descriptor in (_INPUT, _OUTPUT):
         os.set_inheritable(descriptor, False)
     threading.Thread(target=_outlive_pi_briefly, args=[os.dup(_OUTPUT)], daemon=True).start()
-    # pydantic otherwise reads the metadata of every installed package, in search of plugins for itself.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    _skip_pydantic_plugins()
     gc.freeze()
     gc.enable()
     asyncio.run(_serve())

@@ -15,7 +15,7 @@ from .._peer import Peer
 from .._routing import RouteRequest
 from .._runtime import Runtime
 from .._session_places import remember_place
-from .._sources import Source
+from .._sources import CORE, Source
 from .dispatch import decide, observe
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class Server:
             case "outdated":
                 return self._outdated()
             case "refresh":
-                self._refresh(params["features"], None)
+                self._refresh(params["features"], self._links.get(params.get("session", "")))
             case "open":
                 self._open(params)
             case "reload":
@@ -62,7 +62,7 @@ class Server:
                 self._runtime, params, self._links.get(params.get("parent", ""))
             )
         if not link.parent:
-            self._refresh(params["features"], link)
+            link.spawn(CORE, self._refresh_at_a_lull(params["features"], link), "grace")
             with suppress(OSError):
                 if place := link.info.directory or link.info.file:
                     remember_place(place)
@@ -91,6 +91,10 @@ class Server:
 
     async def _outdated(self) -> bool:
         return self._runtime.outdated()
+
+    async def _refresh_at_a_lull(self, features: list[Params], link: Link) -> None:
+        await self._runtime.peer.lull()
+        self._refresh(features, link)
 
     def _refresh(self, features: list[Params], link: Link | None) -> None:
         """Rewrite the manifests of features whose code has changed, and have an open session use them at once."""

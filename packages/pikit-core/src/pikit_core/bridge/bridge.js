@@ -61,20 +61,16 @@ export class Bridge {
       link.join(member);
       offerToolSearch(member);
     });
-    // Pi seldom waits for the host to check the manifests, but a prompt should not go out with last week's tools.
-    if (hasChanged(member.manifest.origin)) {
-      pi.on(
-        "input",
-        async (_event, ctx) =>
-          void (await this.find(ctx)
-            ?.call("ping", {}, { ctx })
-            .catch(() => {})),
-      );
-    }
+    // The host checks the manifests at its leisure, but a prompt should not go out with last week's tools.
+    const stale = hasChanged(member.manifest.origin);
+    /** @type {Promise<unknown> | undefined} */
+    let refreshed;
+    if (stale) pi.on("input", async () => void (await refreshed));
     // The first event after every feature has seen session_start.
     pi.on("resources_discover", async (_event, ctx) => {
       const link = this.find(ctx);
       link?.open();
+      if (stale) refreshed = link?.call("refresh", { features: link.summaries() }, { ctx }).catch(() => {});
       await link?.started;
     });
     pi.on("session_shutdown", async (event, ctx) => {
