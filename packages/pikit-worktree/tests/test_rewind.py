@@ -39,6 +39,14 @@ async def test_files_come_back_byte_for_byte_and_git_is_untouched(project):
     assert untouched(project) == git
 
 
+async def test_an_edit_straight_after_a_quick_answer_is_not_in_its_checkpoint(project):
+    project.write({f"many/{number}": str(number) for number in range(300)})
+    pi = await project.sandbox.rpc()
+    await pi.run("only a question")
+    project.write({"z.txt": "by hand"})
+    assert "deleted 1" in await pi.output_of("/rewind 1 files")
+
+
 async def test_conversation_files_or_both_and_undo(project):
     async def state():
         prompts = [each.text for each in await project.pi.messages() if each.role == "user"]

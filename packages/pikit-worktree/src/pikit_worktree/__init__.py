@@ -7,7 +7,7 @@ import asyncio
 from pathlib import Path
 
 from pikit_core import CHECKOUTS, Checkouts, Feature
-from pikit_core.events import AgentSettled, Refuse, SessionStart, ToolCall
+from pikit_core.events import AgentBeforeSettle, AgentSettled, Refuse, SessionStart, ToolCall
 
 from . import _pr_footer, _tool
 from ._arrival import Arrival
@@ -100,6 +100,13 @@ async def hold(session: WorktreeSession, call: ToolCall) -> Refuse | None:
             await asyncio.wait([arrival.done], timeout=5)
         await session.root.state(Turns).saved()
     return None
+
+
+@feature.intercept(AgentBeforeSettle)
+async def finish_checkpoint(session: WorktreeSession, _event: AgentBeforeSettle) -> None:
+    # As in `hold`.
+    await asyncio.sleep(0)
+    await session.state(Turns).linger()
 
 
 @feature.intercept(AgentSettled)

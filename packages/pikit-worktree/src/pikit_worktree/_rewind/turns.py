@@ -14,6 +14,7 @@ from .journal import Journal, Point
 from .store import Store
 
 _PATIENCE_SECONDS = 60
+_LINGERING_SECONDS = 3
 
 
 class Prompted(Event):
@@ -41,6 +42,11 @@ class Turns:
         if self._saving and (await asyncio.wait(self._saving, timeout=_PATIENCE_SECONDS))[1]:
             self._saving.clear()
             self._session.notify(f"This turn has no checkpoint: it took over {_PATIENCE_SECONDS} s.", "warning")
+
+    async def linger(self) -> None:
+        """A quick answer can beat its checkpoint, which would then have what the user edits next."""
+        if self._saving:
+            await asyncio.wait(self._saving, timeout=_LINGERING_SECONDS)
 
     async def _save(self, store: Store, prompt: float) -> None:
         journal = self._session.shared(Journal)
