@@ -102,7 +102,14 @@ async def test_children_and_the_main_checkouts_rules_follow_a_move(sandbox):
     sandbox.model.script(call("subagent_create", prompt="slow", name="w"))
     pi = await sandbox.rpc()
     await pi.run("go")
+    sandbox.model.script(call("tool_search", query="worktree"), call("worktree", name="x", continuation="go on"))
+    await pi.run("move")
+    assert "A move would interrupt w." in pi.tool_results[-1]
+    pi.person.answer(False, True)
     await pi.run("/worktree x")
+    assert not (sandbox.project / ".pi/worktrees/x").exists()
+    await pi.run("/worktree x")
+    assert [each.title.startswith("Interrupt w to move?") for each in pi.person.asked] == [True, True]
     await eventually(lambda: any("interrupted" in str(each) for each in pi.seen("message_end")))
     held.set()
     sandbox.model.script(call("read", path="a.txt"))

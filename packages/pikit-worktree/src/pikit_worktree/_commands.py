@@ -12,7 +12,7 @@ from pikit_core import PiError, PikitError, checkout_of, one_line, settings_file
 from . import _create, _finish, _overview, _removal
 from ._create import Destination, Wish
 from ._destinations import obtain, repository_of
-from ._moving import check_movable, move
+from ._moving import check_movable, interrupted_by_a_move, move
 from ._records import Records
 from ._repository import Repository
 from ._settings import WorktreeSession
@@ -67,7 +67,7 @@ async def command(session: WorktreeSession, text: str) -> str | None:
         case [] if given.queued:
             await _continue_there(session, given.queued)
         case [] if given.existing:
-            await _wait_for_the_agent(session)
+            await _get_ready_to_move(session)
             await _enter(session, await _create.existing(session.cwd / os.path.expanduser(given.existing)))
         case _ if given.existing:
             raise PikitError(f"--existing takes a path, and no name.\n{USAGE}")
@@ -78,7 +78,7 @@ async def command(session: WorktreeSession, text: str) -> str | None:
         case ["remove", name]:
             return await _overview.discard(await repository_of(place), name, force=given.force)
         case ["restore", name]:
-            await _wait_for_the_agent(session)
+            await _get_ready_to_move(session)
             path, notes = await _removal.restore(await repository_of(place), name)
             await _enter(session, await _create.existing(path), *notes)
         case ["finish"]:
@@ -87,7 +87,7 @@ async def command(session: WorktreeSession, text: str) -> str | None:
         case [] | ["remove" | "restore"] | ["finish", *_]:
             raise PikitError(f"That is not one of these:\n{USAGE}")
         case words:
-            await _wait_for_the_agent(session)
+            await _get_ready_to_move(session)
             wish = Wish(" ".join(words), given.branch, given.start_point)
             await _enter(session, await obtain(session, place, wish, in_tool=False))
     return None
@@ -110,11 +110,15 @@ async def _continue_there(session: WorktreeSession, token: str) -> None:
         await arrived.send(text)
 
 
-async def _wait_for_the_agent(session: WorktreeSession) -> None:
+async def _get_ready_to_move(session: WorktreeSession) -> None:
     check_movable(session)
     if not await session.call("ctx.isIdle"):
         session.notify("This will happen once the agent has finished.")
         await session.call("ctx.waitForIdle")
+    if names := interrupted_by_a_move(session):
+        answer = await session.confirm(f"Interrupt {names} to move?", "Their work so far is kept, and they can go on.")
+        if not answer and answer.outcome != "nobody":
+            raise PikitError("Nothing was changed.")
 
 
 async def _enter(session: WorktreeSession, destination: Destination, *notes: str) -> WorktreeSession:
@@ -127,7 +131,7 @@ async def _enter(session: WorktreeSession, destination: Destination, *notes: str
 
 
 async def _finish_here(session: WorktreeSession, *, squash: bool, message: str) -> None:
-    await _wait_for_the_agent(session)
+    await _get_ready_to_move(session)
     repository = await Repository.at(session.cwd)
     if not (here := await repository.worktree_at(session.cwd.resolve())):
         raise PikitError("/worktree finish is for a worktree, and this is none.")

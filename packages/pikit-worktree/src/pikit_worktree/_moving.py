@@ -5,7 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from pikit_core import PikitError, checkout_of, from_home, is_open_elsewhere
+from pikit_core import PikitError, checkout_of, from_home, is_open_elsewhere, one_line
+from pikit_core.supervision import Supervisor
 
 from ._create import Destination
 from ._records import Records, place_of
@@ -19,6 +20,10 @@ def check_movable(session: WorktreeSession) -> Path:
     if not session.file:
         raise PikitError("A session that is not saved cannot move. Use `pikit worktree new NAME`, and start Pi there.")
     return session.file
+
+
+def interrupted_by_a_move(session: WorktreeSession) -> str:
+    return one_line(", ".join(Supervisor.of(session).at_work()))
 
 
 def is_there(session: WorktreeSession, destination: Destination) -> bool:

@@ -45,12 +45,14 @@ async def worktree(
     """
     from . import _create
     from ._destinations import obtain
-    from ._moving import check_movable, is_there
+    from ._moving import check_movable, interrupted_by_a_move, is_there
 
     check_movable(session)
     queued = session.state(QueuedMove)
     if bool(name) == bool(existing) or (existing and (branch or startPoint)):
         raise PikitError("Give either name, or existing alone.")
+    if names := interrupted_by_a_move(session):
+        raise PikitError(f"A move would interrupt {names}. Call this again once they have ended, or stop them first.")
     if existing:
         destination = await _create.existing(session.cwd / os.path.expanduser(existing))
     else:

@@ -64,6 +64,11 @@ class Supervisor:
     def tree(self) -> list[Run]:
         return self.ledger.in_tree(self._session.origin.id)
 
+    def at_work(self) -> list[str]:
+        """The names of this session's active children, whichever feature started them."""
+        runs = (self.ledger.as_it_stands(run) for run in self.tree() if run.parent == self._session.id)
+        return [run.name for run in runs if run.active]
+
     def worker(self, run: Run) -> Worker | None:
         """Has the live `activity` and `streaming` text of a run that is active in this Pi."""
         return self._workforce.workers.get(run.id)

@@ -16,8 +16,7 @@ async def ask_to_interrupt(session: Session, names: list[str]) -> Cancel | None:
     agreement = session.shared(_Agreement)
     if not names or agreement.switch == current_call.get():
         return None
-    everyone = [run.name for run in Supervisor.of(session).tree() if run.parent == session.id and run.active]
-    listed = one_line(", ".join(dict.fromkeys([*names, *everyone])))
+    listed = one_line(", ".join(dict.fromkeys([*names, *Supervisor.of(session).at_work()])))
     detail = "Their work so far is kept with this session, which /resume brings back."
     answer = await session.confirm(f"Interrupt {listed} for another session?", detail)
     if not answer and answer.outcome != "nobody":
