@@ -46,6 +46,11 @@ class Answer:
     def __bool__(self) -> bool:
         return self.outcome == "answered" and self.value is not False
 
+    @property
+    def declined(self) -> bool:
+        """A person said no, or dismissed the question."""
+        return not self and self.outcome != "nobody"
+
 
 def box(option: str, ticked: bool) -> str:
     return f"[{'x' if ticked else ' '}] {one_line(option, 1000)}"

@@ -117,7 +117,7 @@ async def _get_ready_to_move(session: WorktreeSession) -> None:
         await session.call("ctx.waitForIdle")
     if names := interrupted_by_a_move(session):
         answer = await session.confirm(f"Interrupt {names} to move?", "Their work so far is kept, and they can go on.")
-        if not answer and answer.outcome != "nobody":
+        if answer.declined:
             raise PikitError("Nothing was changed.")
 
 

@@ -19,7 +19,7 @@ async def ask_to_interrupt(session: Session, names: list[str]) -> Cancel | None:
     listed = one_line(", ".join(dict.fromkeys([*names, *Supervisor.of(session).at_work()])))
     detail = "Their work so far is kept with this session, which /resume brings back."
     answer = await session.confirm(f"Interrupt {listed} for another session?", detail)
-    if not answer and answer.outcome != "nobody":
+    if answer.declined:
         return Cancel()
     agreement.switch = current_call.get()
     return None
